@@ -4,6 +4,7 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from swmpo_ros.support.programs import run_program
 
@@ -21,6 +22,13 @@ VERBS = {
     "up": "start the robot's nodes",
     "vsa": "train, evaluate and roll out an FHRR world model",
 }
+_IN_MODELS = ("train", "label", "predict", "report")
+
+
+def module_of(verb: str) -> ModuleType:
+    """Import a verb."""
+    folder = "swmpo_ros.cli.models" if verb in _IN_MODELS else "swmpo_ros.cli"
+    return importlib.import_module(f"{folder}.{verb}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,7 +44,7 @@ def _dispatch(words: list[str]) -> int | None:
         subparser = verbs.add_parser(name, help=summary, description=summary)
         # Importing only the chosen verb keeps start-up quick.
         if words[:1] == [name]:
-            verb = importlib.import_module(f"swmpo_ros.cli.{name}")
+            verb = module_of(name)
             verb.configure(subparser)
             subparser.set_defaults(run=verb.run)
     if not words:

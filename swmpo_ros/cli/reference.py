@@ -1,10 +1,9 @@
 """Prints the command reference: `python -m swmpo_ros.cli.reference > docs/commands.md`."""
 
 import argparse
-import importlib
 from collections.abc import Iterator
 
-from swmpo_ros.cli.main import VERBS
+from swmpo_ros.cli.main import VERBS, module_of
 
 
 def page() -> str:
@@ -13,7 +12,7 @@ def page() -> str:
     described: dict[tuple[str, ...], str] = {}
     for name, summary in VERBS.items():
         parser = argparse.ArgumentParser(f"swmpo {name}", description=summary, add_help=False)
-        importlib.import_module(f"swmpo_ros.cli.{name}").configure(parser)
+        module_of(name).configure(parser)
         lines += _sections(parser, described)
     return "\n".join(lines)
 
