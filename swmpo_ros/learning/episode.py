@@ -99,20 +99,33 @@ def run_episode(
 ) -> Episode:
     """Drive the world's route or waypoints. True poses serve only the score."""
     with Simulator(task.world, task.sim, task.seed) as simulator:
-        drive = _Drive(Loop(simulator, estimator, task.robot, task.control, task.seed))
-        pursue = _visit_waypoints if task.world.waypoint_seconds else _follow_laps
-        progress, reason = pursue(task, drive, on_progress)
+        loop = Loop(simulator, estimator, task.robot, task.control, task.seed)
+        return episode_of(task, loop, on_progress)
+
+
+def episode_of(
+    task: Task, loop: Loop, on_progress: Callable[[float], object] = lambda _: None
+) -> Episode:
+    """Do as `run_episode`, with a loop that is already set up in the task's world."""
+    drive = _Drive(loop)
+    pursue = _visit_waypoints if task.world.waypoint_seconds else _follow_laps
+    progress, reason = pursue(task, drive, on_progress)
     trajectory = dict(zip(TRAJECTORY_COLUMNS, np.array(drive.rows).T, strict=True))
     positions = np.column_stack([trajectory["x"], trajectory["y"]])
     trajectory["cross_track"] = cross_track(task.world.route, positions)
     return Episode(trajectory, Steps.concatenate(drive.measured), progress == 1.0, progress, reason)
 
 
+def laps_of(task: Task) -> Route:
+    """Return the task's laps as one route."""
+    lap = task.world.route
+    return Route(np.vstack([lap[:1], *[lap[1:]] * task.laps]))
+
+
 def _follow_laps(
     task: Task, drive: _Drive, on_progress: Callable[[float], object]
 ) -> tuple[float, str]:
-    lap = task.world.route
-    route = Route(np.vstack([lap[:1], *[lap[1:]] * task.laps]))
+    lap, route = task.world.route, laps_of(task)
     drive.controller.follow(route.points)
     place = furthest = 0.0
     for frame, decision in drive.until(route.length / (_SLOWEST_SHARE * task.robot.max_speed) + 30):

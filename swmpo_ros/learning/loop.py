@@ -45,6 +45,11 @@ class Loop:
         frame = self._simulator.frame
         self.steps = self._aligner.push(frame.arrived)
         self.labels = self._estimator.update(self.steps)
+        self._look()
+
+    def _look(self) -> None:
+        """Show the gate the odometry, and the gate and the controller the scan."""
+        frame = self._simulator.frame
         for sample in frame.arrived[np.isfinite(frame.arrived[:, POSE_AT.start])]:
             x, y, yaw = sample[POSE_AT][PLANAR].tolist()
             stamp, now = _moment(sample[0]).clock, _moment(sample[0] + self._simulator.latency)
@@ -61,17 +66,20 @@ class Loop:
         """Plan, and pass the command through the gate."""
         gate, frame, latency = self.gate, self._simulator.frame, self._simulator.latency
         if not frame.scan:
-            decision = self.controller.decide(latency=latency)
+            decision = self._plan(False, latency)
             gate.command = decision.v, decision.w
             return decision
         for stop in gate.stops:
             if stop.cause == FALSE_ODOMETRY:
                 self.controller.cancel(stop.explanation)
-        decision = self.controller.decide(held=bool(gate.stops), latency=latency)
+        decision = self._plan(bool(gate.stops), latency)
         now = _moment(frame.time)
         gate.request(now.clock, (decision.v, decision.w), now)
         self.controller.passed_on(*gate.command)
         return decision
+
+    def _plan(self, held: bool, latency: float) -> Decision:
+        return self.controller.decide(held=held, latency=latency)
 
     def move(self) -> Frame:
         """Let a step pass under the gate's command."""
