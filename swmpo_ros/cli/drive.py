@@ -12,9 +12,8 @@ from swmpo_ros.cli.common.driving import add_task, settings_of, task_of
 from swmpo_ros.cli.common.options import add_output
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.dynamics.estimator import Estimator
-from swmpo_ros.dynamics.model import Model
 from swmpo_ros.errors import InputError
-from swmpo_ros.learning.default_models import CONTROLLERS, default_model
+from swmpo_ros.learning.default_models import CONTROLLERS, default_estimator
 from swmpo_ros.learning.episode import Episode, Task, run_episode
 from swmpo_ros.learning.model_folder import load_model
 from swmpo_ros.learning.recipes import RECIPES
@@ -57,12 +56,10 @@ def run(arguments: argparse.Namespace) -> None:
     """Drive and write the results. A drive that does not finish is a result, not an error."""
     task, output = _task(arguments), arguments.output.resolve()
     _check_destination(output)
-    model = _model(arguments.controller, arguments.model, task.sim.robot)
+    estimator = _estimator(arguments.controller, arguments.model, task)
     layout = "{l_bar}{bar}| {elapsed}"
     with tqdm(total=100, desc="driving", bar_format=layout, mininterval=1) as bar:
-        episode = run_episode(
-            task, Estimator(model), lambda share: bar.update(round(100 * share) - bar.n)
-        )
+        episode = run_episode(task, estimator, lambda share: bar.update(round(100 * share) - bar.n))
     summary = _summary(arguments, task, episode)
     _check_destination(output)  # Again, since a drive takes minutes.
     with exclusively(output), staged_together(output, FILES) as drafts:
@@ -86,9 +83,9 @@ def _task(arguments: argparse.Namespace) -> Task:
     return task
 
 
-def _model(controller: str, folder: Path | None, robot: str) -> Model | None:
+def _estimator(controller: str, folder: Path | None, task: Task) -> Estimator:
     if folder is None:
-        return default_model(controller, robot)
+        return default_estimator(controller, task.sim.robot, task.robot)
     if controller not in RECIPES:
         raise InputError(f"the {controller} controller uses no model; leave out --model")
     model = load_model(folder)
@@ -105,7 +102,7 @@ def _model(controller: str, folder: Path | None, robot: str) -> Model | None:
             f"the model in {folder} has conditioning {found!r}, and the {controller} controller "
             f"needs {needed!r}; {', or '.join(remedies)}"
         )
-    return model
+    return Estimator(model)
 
 
 def _summary(arguments: argparse.Namespace, task: Task, episode: Episode) -> dict[str, Any]:

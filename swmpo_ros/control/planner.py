@@ -1,8 +1,9 @@
 """One planning step: sample commands, roll them out, score them, and pick."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from swmpo_ros.control.sampling import Bounds, effective
 from swmpo_ros.control.scene import Scene
 from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.braking import braking
+from swmpo_ros.dynamics.ensemble import Ensemble
 from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.kinematic import roll_kinematic
 from swmpo_ros.dynamics.rollout import roll_ensemble
@@ -30,6 +32,9 @@ from swmpo_ros.dynamics.states import Start, X, Y, mean_over_members
 from swmpo_ros.robot import Robot
 from swmpo_ros.slip.parameters import GRAVITY
 from swmpo_ros.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from swmpo_ros.dynamics.device import DeviceRollouts
 
 COSTS: Mapping[str, Cost] = {
     "route": route_cost,
@@ -76,12 +81,15 @@ class Planner:
         self._estimator, self._robot = estimator, robot
         self._settings, self._costs = settings, costs
         self._mppi = Mppi(settings.horizon, seed)
-        self._mode_grips: Floats | None = None
-        self._on_device: Callable[[Start, Floats], Floats] | None = None
+        self._graded: Ensemble | None = None
+        self._mode_grips = np.zeros(0)
+        self._on_device: DeviceRollouts | None = None
         if estimator.ensemble and settings.device != "cpu":
-            from swmpo_ros.dynamics.device import DeviceRollouts
+            from swmpo_ros.dynamics import device
 
-            self._on_device = DeviceRollouts(estimator.ensemble, estimator.step, settings.device)
+            self._on_device = device.DeviceRollouts(
+                estimator.ensemble, estimator.step, settings.device
+            )
 
     def reset(self) -> None:
         """Drop the warm start."""
@@ -98,7 +106,8 @@ class Planner:
         if ensemble.modes < 2:
             weak = present < _AS_WEAK * (model.weakest_grip or 0.0)
             return Grip(present, model.weakest_grip, max(float(weak), unexplained))
-        if self._mode_grips is None:
+        if self._graded is not ensemble:
+            self._graded = ensemble
             level = replace(
                 start,
                 tilt=np.zeros(2),
@@ -158,7 +167,8 @@ class Planner:
 
     def _roll(self, start: Start, commands: Floats, bounds: Bounds) -> Floats:
         estimator = self._estimator
-        if self._on_device:
+        if self._on_device and estimator.ensemble:
+            self._on_device.ensemble = estimator.ensemble
             return self._on_device(start, commands)
         if estimator.ensemble:
             return roll_ensemble(estimator.ensemble, start, commands, estimator.step).states

@@ -25,14 +25,16 @@ class DeviceRollouts:
     """On CUDA the whole rollout is replayed as one graph, since launching kernels is the cost."""
 
     def __init__(self, ensemble: Ensemble, step: float, device: str) -> None:
-        self._ensemble, self._step, self._name = ensemble, step, device
+        self.ensemble = ensemble
+        """May be replaced by one that differs only in its numbers."""
+        self._step, self._name = step, device
         self._shapes: list[tuple[int, ...]] = []
         self._inputs: list[Tensor] = []
         self._run: Callable[[], Tensor] = self._roll
 
     def __call__(self, start: Start, commands: Floats) -> Floats:
         """Return states for (steps, 2, samples) commands."""
-        given = prepared(self._ensemble, start, commands)
+        given = prepared(self.ensemble, start, commands)
         first, hidden, biases, heads, head_biases = given.layers
         rows = np.arange(-len(commands), 0)[:, None] - DRIVE_TAPS[:, 0]
         drive = given.drive[rows, DRIVE_TAPS[:, 1]]
@@ -62,7 +64,7 @@ class DeviceRollouts:
         except (RuntimeError, AssertionError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"device {self._name} does not work ({cause}); use cpu") from error
-        expected = roll_ensemble(self._ensemble, start, commands, self._step).states
+        expected = roll_ensemble(self.ensemble, start, commands, self._step).states
         if not np.allclose(states[:3], expected[:3], atol=_AGREEMENT, equal_nan=True):
             raise InputError(f"device {self._name} gives other results than the CPU; use cpu")
         self._shapes = [array.shape for array in arrays]
@@ -100,7 +102,7 @@ class DeviceRollouts:
                 units = leaky_relu(torch.baddbmm(bias[..., None], weight, units), LEAK)
             features = torch.cat([inputs, units], dim=1)
             change = torch.baddbmm(head_bias[..., None], head, features)
-            if self._ensemble.slip:
+            if self.ensemble.slip:
                 reached = self._slipped(row, velocity, tilt, belief, change)
             else:
                 reached = velocity + change

@@ -91,6 +91,16 @@ class Estimator:
         if self._observer:
             self._observer.adapt(adaptation)
 
+    def study(self) -> None:
+        """Spend a moment on learning, once a step's command is out. A trained model needs none."""
+
+    def _refit(self, model: Model) -> None:
+        """Go on with a model that differs only in its numbers."""
+        assert model.ensemble is not None
+        self.model, self.ensemble, self._slip = model, model.ensemble, model.ensemble.slip
+        if self._observer and self._slip:
+            self._observer.refit(self._slip)
+
     def reset(self) -> None:
         """Forget the stream so far."""
         self._forget()

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
+from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.learning.model_folder import SHIPPED_MODEL, load_model, save_model
 from swmpo_ros.learning.recipes import RECIPES
+from swmpo_ros.learning.untrained.learner import Learner
 from swmpo_ros.logs.aligner import Aligner
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, Steps
+from swmpo_ros.robot import Robot
 from swmpo_ros.sim.exploration import explore
 from swmpo_ros.sim.simulator import SimSettings
 from swmpo_ros.sim.vehicles import VEHICLES
@@ -24,9 +27,17 @@ from swmpo_ros.support.arrays import Floats
 from swmpo_ros.support.source_digest import cache_key
 from swmpo_ros.support.storage import MANIFEST
 
-CONTROLLERS = (*RECIPES, "kinematic")
+UNTRAINED = "untrained"
+CONTROLLERS = (*RECIPES, UNTRAINED, "kinematic")
 TRAINING_SEEDS = (1000, 1001, 1002)
 TRAINING_SECONDS = 600.0
+
+
+def default_estimator(controller: str, robot: str, limits: Robot) -> Estimator:
+    """Return what the controller drives on, for a simulated robot that keeps to these limits."""
+    return (
+        Learner(limits) if controller == UNTRAINED else Estimator(default_model(controller, robot))
+    )
 
 
 def default_model(controller: str, robot: str = "jackal") -> Model | None:

@@ -83,6 +83,7 @@ class Loop:
 
     def move(self) -> Frame:
         """Let a step pass under the gate's command."""
+        self._estimator.study()
         return self._simulator.step(*self.gate.command, self.step)
 
 

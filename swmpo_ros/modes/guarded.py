@@ -38,6 +38,10 @@ class GuardedIdentifier:
             unknown=np.ones(count, bool),
         )
 
+    def refit(self, identification: Identification) -> None:
+        """Do as `Identifier.refit`."""
+        self._identifier.refit(identification)
+
     def foresight(self) -> Foresight:
         """Return the known boundaries."""
         return self._identifier.foresight()

@@ -37,6 +37,12 @@ class Identifier:
         self._matcher = Matcher(model.library)
         self._mode: int | None = None
 
+    def refit(self, identification: Identification) -> None:
+        """Go on with one that differs only in its slip model's numbers."""
+        self._model = identification
+        if identification.slip:
+            self._reader.refit(identification.slip)
+
     def update(self, steps: Steps) -> Labels:
         """Label the next steps."""
         parts = [self._label(piece) for piece in pieces(steps)]

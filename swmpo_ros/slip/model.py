@@ -1,6 +1,6 @@
 """A robot's slip model: its body, the kinds of ground that it knows, and how to observe both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,13 +15,17 @@ from swmpo_ros.support.requirements import require, require_shapes
 # The error of a reading grows with these: one, speed, turning, and the change of the rims' speeds.
 EXERTIONS = 4
 MOST_KINDS = 64
+# Firm, soft, loose, slick and wet ice.
 _GENERIC_GROUNDS = (
-    Ground(grip=8.0, softness=0.2),
-    Ground(grip=3.5, softness=0.1, softness_per_speed=0.1),
-    Ground(grip=1.2, softness=0.03, softness_per_speed=0.01),
+    Ground(grip=9.0, softness=0.1, softness_per_speed=0.03),
+    Ground(grip=6.0, softness=1.0, softness_per_speed=0.1),
+    Ground(grip=3.6, softness=0.12, softness_per_speed=0.05),
+    Ground(grip=1.6, softness=0.05, softness_per_speed=0.02),
+    Ground(grip=0.7, softness=0.02, softness_per_speed=0.01),
 )
 _GENERIC_ERRORS = (0.05, 0.05, 0.05, 0.1, 0.1, 0.1, 0.05, 0.7, 0.7)
 _GENERIC_GROWTH = (1.0, 0.5, 1.0, 2.0)
+_GENERIC_HAZARD = 0.01
 # As shares of the footprint's length, width and diagonal.
 _WHEELBASE_SHARE, _TRACK_SHARE, _GYRATION_SHARE = 0.52, 0.87, 0.29
 
@@ -80,7 +84,7 @@ class SlipModel:
 
 
 def generic_model(robot: Robot) -> SlipModel:
-    """Return an untrained model of a robot, which knows firm, loose and icy ground."""
+    """Return an untrained model of a robot, with kinds of ground from firm to icy."""
     length, width = robot.outline.length, robot.outline.width
     chassis = Chassis(
         _WHEELBASE_SHARE * length / 2.0,
@@ -94,4 +98,5 @@ def generic_model(robot: Robot) -> SlipModel:
         # With this arm, the robot turns on firm ground as fast as it is asked to.
         steering_arm=chassis.half_track + chassis.half_wheelbase**2 / chassis.half_track,
     )
-    return SlipModel(drive, chassis, _GENERIC_GROUNDS, Noise(), Weighing.generic())
+    weighing = replace(Weighing.generic(), hazard=_GENERIC_HAZARD)
+    return SlipModel(drive, chassis, _GENERIC_GROUNDS, Noise(), weighing)

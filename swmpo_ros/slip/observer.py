@@ -24,6 +24,10 @@ class Observer:
         self._pending = np.zeros((PENDING_STEPS, 2, 1), np.float32)
         self._wheels: Floats | None = None
 
+    def refit(self, model: SlipModel) -> None:
+        """Go on with other numbers for the same kinds of ground."""
+        self._model, self._constants = model, Constants.of(model, self._constants.adapts)
+
     def adapt(self, adapts: bool) -> None:
         """From now on, let the ground differ from its kinds, or not."""
         self._constants = Constants.of(self._model, adapts)

@@ -6,6 +6,7 @@ logarithm of one that must be positive, whose doubt is then a factor's logarithm
 
 import math
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,23 +47,33 @@ class NamedNumbers:
     def decoded(cls: type[_Self], coded: Floats) -> _Self:
         """Undo `coded`, keeping each number within its range."""
         _, least, most = _table(cls)
-        values = np.where(least > 0.0, np.exp(np.clip(coded, *cls.coded_range())), coded)
+        values = np.where(least > 0.0, np.exp(np.clip(coded, *_coded_range(cls))), coded)
         return cls(*np.clip(values, least, most).tolist())
 
     @classmethod
     def doubts(cls) -> Floats:
         """Return how far each coded number usually lies from the typical one."""
-        return _table(cls)[0]
+        return _table(cls)[0].copy()
 
     @classmethod
     def coded_range(cls) -> Floats:
         """Return (2, numbers): the least and the most of each coded number."""
-        ends = _table(cls)[1:]
-        return _coded(ends, ends[0] > 0.0)
+        return _coded_range(cls).copy()
 
 
 def _table(kind: Any) -> Floats:
-    return np.array([(each.metadata["doubt"], *each.metadata["range"]) for each in fields(kind)]).T
+    return _tables(kind)[0]
+
+
+def _coded_range(kind: Any) -> Floats:
+    return _tables(kind)[1]
+
+
+@cache
+def _tables(kind: Any) -> tuple[Floats, Floats]:
+    rows = [(each.metadata["doubt"], *each.metadata["range"]) for each in fields(kind)]
+    table = np.array(rows).T
+    return table, _coded(table[1:], table[1] > 0.0)
 
 
 def _coded(values: Floats, positive: Any) -> Floats:

@@ -63,6 +63,12 @@ class EvidenceReader:
         self._history: list[Steps] = []
         self._slip = (slip.weighing, Observer(slip)) if slip else None
 
+    def refit(self, slip: SlipModel) -> None:
+        """Go on with other numbers for the same kinds of ground."""
+        if self._slip:
+            self._slip = slip.weighing, self._slip[1]
+            self._slip[1].refit(slip)
+
     def update(self, steps: Steps) -> Evidence:
         """Take the next steps."""
         known = Steps.concatenate([*self._history, steps])

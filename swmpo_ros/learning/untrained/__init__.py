@@ -1,0 +1,1 @@
+"""Learning while driving, from no training at all and without torch."""
