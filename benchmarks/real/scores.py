@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from swmpo_ros.logs.formats.table import read_samples
+from swmpo_ros.logs.formats.cells import Cells
+from swmpo_ros.logs.formats.samples import samples_of
 from swmpo_ros.logs.load import read_log
 from swmpo_ros.logs.planar import command_of
 from swmpo_ros.logs.steps import COLUMNS, DEFAULT_STEP_S, Steps
@@ -31,7 +32,7 @@ class TestLog:
     @staticmethod
     def read(path: Path) -> "TestLog":
         """Read a table log with commands and poses."""
-        steps, samples = read_log(path).steps, read_samples(path)[0]
+        steps, samples = read_log(path).steps, samples_of(Cells(path, ["time"]))[0]
         poses = samples[:, [COLUMNS.index(name) for name in ("time", "x", "y", "yaw")]]
         stamps, x, y, yaw = poses[np.isfinite(poses).all(axis=1)].T
         place, yaw, gaps = x + 1j * y, np.unwrap(yaw), np.diff(stamps)

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from swmpo_ros.cli.common.options import add_json
-from swmpo_ros.logs.formats.cells import UNIT
+from swmpo_ros.logs.formats.cells import split_unit
 from swmpo_ros.logs.formats.table import read_numeric_table
 from swmpo_ros.situations.segmentation import find_changepoints
 from swmpo_ros.support.terminal import tell
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     names, values = read_numeric_table(arguments.table)
     # A column named like a clock is one only if it never falls; "T" may be a temperature.
     clock = [
-        UNIT.sub("", name).strip().lower() in _CLOCKS and not (column[1:] < column[:-1]).any()
+        split_unit(name)[0].lower() in _CLOCKS and not (column[1:] < column[:-1]).any()
         for name, column in zip(names, values.T, strict=True)
     ]
     read = [index for index in range(len(names)) if not clock[index] or all(clock)]

@@ -9,7 +9,7 @@ from types import ModuleType
 from swmpo_ros.support.programs import run_program
 
 VERBS = {
-    "inspect": "say what a log holds and whether it is good for training",
+    "inspect": "say what logs hold and whether they are good for training",
     "train": "learn a model from logs",
     "label": "name the situation and mode at each step of a log",
     "predict": "predict motion from each step of a log",

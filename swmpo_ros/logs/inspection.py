@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from swmpo_ros.errors import InputError
+from swmpo_ros.logs.correction import Correction
 from swmpo_ros.logs.delay import estimate_command_delay
 from swmpo_ros.logs.fitness import shortcomings
 from swmpo_ros.logs.formats.recorded import Recorded, Topic
@@ -39,6 +40,8 @@ class Inspection:
 
     topics: list[TopicSummary]
     problems: list[str] = field(default_factory=list)
+    corrections: list[str] = field(default_factory=list)
+    """What was put right with no loss."""
     record: list[str] = field(default_factory=list)
     """What to record next time."""
     good_for_training: bool = False
@@ -48,10 +51,17 @@ class Inspection:
     channels: tuple[str, ...] = ()
     command_delay_s: float | None = None
 
+    def take_notes(self, notes: list[str]) -> None:
+        """Add each note to the corrections or to the problems."""
+        for note in notes:
+            (self.corrections if isinstance(note, Correction) else self.problems).append(note)
 
-def inspect_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS) -> Inspection:
+
+def inspect_log(
+    path: Path, settings: LogSettings = DEFAULT_SETTINGS, columns: str = ""
+) -> Inspection:
     """Describe a log. Only one that is empty or cannot be opened raises `InputError`."""
-    source = read_source(path)
+    source = read_source(path, columns)
     if isinstance(source, Recorded):
         result, notes = Inspection([_summary_of(topic) for topic in source.topics]), source.notes
     else:
@@ -64,13 +74,13 @@ def inspect_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS) -> Inspect
         else:
             log = align_table(*source, settings)
     except InputError as error:
-        result.problems = [str(error), *notes]
+        result.take_notes([str(error), *notes])
         return result
     result.steps, result.channels = len(log.steps), log.steps.channels()
     result.duration_s = round((len(log.steps) - 1) * DEFAULT_STEP_S, 3)
     result.command_delay_s = estimate_command_delay(log.steps)
     found = shortcomings(log.steps, result.command_delay_s)
-    result.problems = log.notes + [each.problem for each in found]
+    result.take_notes(log.notes + [each.problem for each in found])
     result.record = [each.advice for each in found]
     result.good_for_training = not any(each.disqualifies for each in found)
     return result

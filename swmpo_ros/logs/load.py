@@ -10,10 +10,13 @@ import numpy as np
 from swmpo_ros.errors import InputError
 from swmpo_ros.logs.aligner import Aligner
 from swmpo_ros.logs.formats.bags import is_bag, read_bag
+from swmpo_ros.logs.formats.cells import Cells
+from swmpo_ros.logs.formats.columns import ColumnMap
 from swmpo_ros.logs.formats.ordering import arrival_order, in_time_order
+from swmpo_ros.logs.formats.plotjuggler import is_export, read_export
 from swmpo_ros.logs.formats.recorded import Recorded, Topic
+from swmpo_ros.logs.formats.samples import samples_of
 from swmpo_ros.logs.formats.stalls import unstamped_without_stalls, without_stalls
-from swmpo_ros.logs.formats.table import read_samples
 from swmpo_ros.logs.formats.topics import Choice, choose_topics
 from swmpo_ros.logs.formats.wire import Frames
 from swmpo_ros.logs.settings import DEFAULT_SETTINGS, LogSettings
@@ -26,6 +29,7 @@ from swmpo_ros.support.arrays import Floats, Ints
 LONGEST_LOG_S = 24 * 3600.0
 SLOWEST_RATE_HZ, FASTEST_RATE_HZ = 1.0, 20_000.0
 _BLOCK = 20_000
+_TIME_COLUMN = "the time column"
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,12 @@ class Log:
     notes: list[str]
 
 
-def read_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS) -> Log:
-    """Read a bag or a table, or raise `InputError`. The input is never written to."""
-    source = read_source(path)
+def read_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS, columns: str = "") -> Log:
+    """Read a bag or a table, or raise `InputError`. The input is never written to.
+
+    `columns` maps those of a table, as `--columns` does.
+    """
+    source = read_source(path, columns)
     try:
         if isinstance(source, Recorded):
             return align_bag(source, choose_topics(source.topics, settings), settings)
@@ -48,20 +55,28 @@ def read_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS) -> Log:
         raise InputError(f"{path}: {error}{lost}") from None
 
 
-def read_source(path: Path) -> Recorded | tuple[Floats, list[str]]:
-    """Return the topics of a bag, or the rows of a table and notes on them."""
+def read_source(path: Path, columns: str = "") -> Recorded | tuple[Floats, list[str]]:
+    """Return the topics of a bag or of PlotJuggler's export, or a table's rows and notes."""
+    mapping = ColumnMap.parse(columns)
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    return read_bag(path) if is_bag(path) else read_samples(path)
+    if is_bag(path):
+        return read_bag(path)
+    cells = Cells(path, required=[mapping.time_title])
+    if is_export(cells.names) and not mapping.sources:
+        return read_export(cells)
+    return samples_of(cells, mapping)
 
 
 def align_table(samples: Floats, notes: list[str], settings: LogSettings) -> Log:
     """Turn (k, 21) rows into steps."""
     if np.isnan(samples[:, POSE_AT.start :]).all():
         measured = " ".join(COLUMNS[POSE_AT.start :])
-        raise InputError(f"no measurements: a table needs some of {measured}")
+        raise InputError(
+            f"no measurements: a table needs some of {measured}; map other names with --columns"
+        )
     samples, ordering = in_time_order(samples)
-    _check_times(samples[:, 0], "the time column")
+    _check_times(samples[:, 0], _TIME_COLUMN)
     aligner = Aligner(settings=settings)
     aligner.timeline.unscreened = array("d") if settings.check_units else None
     parts = [aligner.push(samples), aligner.flush()]
@@ -134,6 +149,8 @@ def _check_times(times: Floats, name: str) -> None:
         raise InputError(
             f"time advances by {np.median(forward):.3g} a sample in {name}; it must be in "
             f"seconds, with {SLOWEST_RATE_HZ:g} to {FASTEST_RATE_HZ:g} samples a second"
+            + ', or its unit stated, as in --columns "time[ms]"'
+            * (name == _TIME_COLUMN)
         )
     if forward[forward <= LONGEST_GAP_S].sum() > LONGEST_LOG_S:
         raise InputError(

@@ -6,6 +6,7 @@ import pytest
 from swmpo_ros.cli.main import main
 from swmpo_ros.logs.delay import estimate_command_delay
 from swmpo_ros.logs.fitness import shortcomings
+from swmpo_ros.logs.steps import COLUMNS
 
 
 def responding(delay=0, seconds=200, held=8, seed=0):
@@ -100,3 +101,19 @@ def test_inspect_refuses_an_empty_bag(tmp_path, write_bag, capsys):
     output = capsys.readouterr()
     assert not output.out
     assert "is empty" in output.err
+
+
+def test_inspect_keeps_corrections_apart_and_goes_on_past_a_missing_log(tmp_path, capsys):
+    rows = responding()
+    rows[:, 18:21], rows[500, 9] = (0.0, 0.0, 1.0), 30.0
+    table, missing = tmp_path / "log.csv", tmp_path / "gone.csv"
+    np.savetxt(table, rows, delimiter=",", header=",".join(COLUMNS))
+    assert main(["inspect", str(missing), str(table), "--json"]) == 1
+    output = capsys.readouterr()
+    gone, found = json.loads(output.out)
+    assert output.err == f"swmpo: 1 of 2 logs cannot be read: {missing} does not exist\n"
+    assert (gone["log"], gone["problems"]) == (str(missing), [f"{missing} does not exist"])
+    assert found["corrections"] == ["the IMU is corrected: its acceleration is in g"]
+    assert found["problems"] == ["ignored 1 wild odometry twist sample(s)"]
+    assert main(["inspect", str(table), str(table)]) == 0
+    assert capsys.readouterr().out.splitlines()[-1].split() == [str(table), "200", "1", "1", "yes"]

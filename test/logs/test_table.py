@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from swmpo_ros.errors import InputError
 from swmpo_ros.logs.formats import table
-from swmpo_ros.logs.formats.table import read_numeric_table, read_samples, read_text_table
-from swmpo_ros.logs.load import read_log
+from swmpo_ros.logs.formats.table import read_numeric_table, read_text_table
+from swmpo_ros.logs.load import read_log, read_source
 from swmpo_ros.logs.steps import COLUMNS
 
 CLEAN = "time,cmd_v,vx,wz\n0.0,0.5,0.25,-0.125\n0.1,,0.3,0.0\n0.2,1.125,0.35,\n"
@@ -58,7 +58,7 @@ def as_text(rows):
 def test_spreadsheet_variants_give_the_clean_values(tmp_path, variant):
     expected = [[0.0, 0.5, 0.25, -0.125], [0.1, np.nan, 0.3, 0.0], [0.2, 1.125, 0.35, np.nan]]
     path = saved(tmp_path, VARIANTS[variant])
-    samples, notes = read_samples(path)
+    samples, notes = read_source(path)
     np.testing.assert_array_equal(samples[:, [0, 1, 9, 14]], expected)
     assert not notes
     np.testing.assert_array_equal(read_numeric_table(path)[1], expected)
@@ -113,8 +113,8 @@ def test_text_tables_keep_their_cells_as_text(tmp_path):
         ("0,1\n1,2\n", "no header"),
         ("t,vx\n0,1\n", "no time column"),
         ("time,vx,VX\n0,1,1\n", "two columns named vx"),
-        ("time (ms),vx\n0,1\n", "not in SI units"),
-        ("time,vx\ns,km/h\n0,1\n", "not in SI units"),
+        ("time (days),vx\n0,1\n", "cannot give time in 'days'"),
+        ("time,vx\ns,rad\n0,1\n", "cannot give vx in 'rad'"),
         ("time,vx\n0,1\n0.1,(2)\n", "line 3: '.2.' in column vx"),
         ("time,vx\n0,1\n0.1,fast\n", "line 3: 'fast' in column vx"),
         ("time,vx\n12:00:01,1\n", "line 2: '12:00:01' in column time"),

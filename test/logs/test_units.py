@@ -5,8 +5,7 @@ from scipy.signal import lfilter
 from swmpo_ros.cli.main import main
 from swmpo_ros.errors import InputError
 from swmpo_ros.learning.model_folder import SHIPPED_MODEL
-from swmpo_ros.logs.formats.table import read_samples
-from swmpo_ros.logs.load import align_table, read_log
+from swmpo_ros.logs.load import align_table, read_log, read_source
 from swmpo_ros.logs.settings import LogSettings
 from swmpo_ros.logs.steps import COLUMNS
 
@@ -133,7 +132,7 @@ def test_every_command_checks_a_compass_heading(tmp_path, capsys):
 
 @pytest.mark.parametrize("name", ["logs/warthog_test", "drive_others/husky_tile"])
 def test_no_stretch_of_a_real_log_is_refused(shared, name):
-    rows = read_samples(shared / "data" / f"{name}.csv.gz")[0]
+    rows = read_source(shared / "data" / f"{name}.csv.gz")[0]
     for start in range(0, 480, 30):
         stretch = rows[np.abs(rows[:, 0] - rows[0, 0] - start - 15) < 15]
         assert len(align_table(stretch, [], LogSettings()).steps) > 100

@@ -9,7 +9,7 @@ from swmpo_ros.support.settings import Settings
 
 def add_settings(
     parser: argparse.ArgumentParser, defaults: Settings, title: str, only: Container[str] = ()
-) -> None:
+) -> argparse._ArgumentGroup:
     """Add an option per setting. Read them back with `defaults.overridden(vars(arguments))`."""
     group = parser.add_argument_group(title)
     for name, declaration in defaults.declarations():
@@ -26,6 +26,7 @@ def add_settings(
         else:
             metavar = "TEXT" if isinstance(default, str) else "N"
             group.add_argument(option, type=type(default), metavar=metavar, help=text)
+    return group
 
 
 def add_output(parser: argparse.ArgumentParser, metavar: str, text: str) -> None:

@@ -17,8 +17,10 @@ LONGEST_LINE, MOST_LINES = 1_000_000, 12_000_000
 FREE_BYTES, LARGEST_RATIO = 64 * 2**20, 200
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 """A number whose one mark may stand before its decimals or after its thousands."""
-UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]$")
-"""A unit in brackets after a column's name."""
+# A number in brackets is an index, as in `axes[0]`.
+_UNIT = re.compile(r"[(\[](?!\d[\d,; ]*[)\]])([^()\[\]]*)[)\]]$")
+# PlotJuggler has written `covariance[4,4]` without quotes.
+_INDEX_PAIR = re.compile(r"(\[\d+),(\d+\])")
 # Thousands set apart by one mark, and then perhaps decimals after another.
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d*)?")
 _SEPARATORS = ",;\t| "
@@ -39,6 +41,12 @@ def number(cell: str) -> float | None:
         return float(cell.replace(",", "."))
     except ValueError:
         return None
+
+
+def split_unit(title: str) -> tuple[str, str]:
+    """Return a column's name, and the unit in brackets after it or else an empty text."""
+    unit = _UNIT.search(title)
+    return (title[: unit.start()].strip(), unit[1].strip()) if unit else (title.strip(), "")
 
 
 class Cells:
@@ -125,7 +133,12 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def _names(line: str, separator: str) -> list[str]:
+    line = _INDEX_PAIR.sub(r"\1 \2", line) if separator == "," else line
     return [name.strip() for name in next(_split([line.lstrip("#% ")], separator), [])]
+
+
+def _bare(title: str) -> str:
+    return split_unit(title)[0].lower().lstrip("_#% ")
 
 
 def _named_layout(head: list[str], required: Sequence[str]) -> tuple[str, int] | None:
@@ -133,9 +146,9 @@ def _named_layout(head: list[str], required: Sequence[str]) -> tuple[str, int] |
     found = []
     for index, line in enumerate(head if required else []):
         for separator in _SEPARATORS:
-            names = [UNIT.sub("", name).strip().lower() for name in _names(line, separator)]
+            names = [_bare(name) for name in _names(line, separator)]
             prose = separator == " " and any(mark in line for mark in _SEPARATORS[:-1])
-            if set(required) <= set(names) and not prose:
+            if set(map(_bare, required)) <= set(names) and not prose:
                 found.append((separator != " ", len(names), -index, separator))
     return (max(found)[3], -max(found)[2]) if found else None
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from swmpo_ros.errors import InputError
+from swmpo_ros.logs.correction import Correction
 from swmpo_ros.support.arrays import Floats, Ints
 
 _CLOCK_SET_BACK_S = 1.0
@@ -26,13 +27,13 @@ def in_time_order(samples: Floats) -> tuple[Floats, list[str]]:
 
     Rows keep their order where time goes back for a sensor now and then: that is a clock's jump.
     """
-    notes = []
+    notes: list[str] = []
     times = samples[:, 0]
     backward = np.count_nonzero(np.diff(times) < 0.0)
     jumbled = backward > _JUMBLED_SHARE * np.count_nonzero(np.diff(times))
     if backward and (jumbled or _each_sensor_is_sorted(samples)):
         samples = samples[np.argsort(times, kind="stable")]
-        notes.append("the rows were not in order of time, and are sorted")
+        notes.append(Correction("the rows were not in order of time, and are sorted"))
     return _merged(samples), notes
 
 

@@ -1,7 +1,6 @@
-"""Table logs, and any other table of numbers or text."""
+"""Tables of numbers or of text."""
 
 import math
-import re
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from swmpo_ros.errors import InputError
-from swmpo_ros.logs.formats.cells import AMBIGUOUS, UNIT, Cells, number
-from swmpo_ros.logs.steps import COLUMNS
+from swmpo_ros.logs.formats.cells import AMBIGUOUS, Cells, number
 from swmpo_ros.support.arrays import Floats
 
 MOST_ROWS = 5_000_000
 MOST_CELLS = 100_000_000
-_SI_UNITS = {"s", "sec", "seconds", "m", "rad", "m/s", "rad/s", "m/s^2", "m/s2", "m/s²", "m/s/s"}
 
 
 def read_text_table(path: Path, required: Sequence[str]) -> tuple[list[str], list[list[str]]]:
@@ -37,54 +34,13 @@ def read_text_table(path: Path, required: Sequence[str]) -> tuple[list[str], lis
 
 def read_numeric_table(path: Path) -> tuple[list[str], Floats]:
     """Return the names and the (rows, columns) values of the numeric columns; blanks are NaN."""
-    table = _Numbers(Cells(path), may_be_cut=False)
+    table = Numbers(Cells(path), may_be_cut=False)
     if table.cut_off:
         raise InputError(f"{path} is cut off; copy it again")
     numeric = [column for column in table.numeric if table.names[column]]
     if not numeric:
         raise InputError(f"{path} has no numeric column")
     return [table.names[k] for k in numeric], np.column_stack([table.column(k) for k in numeric])
-
-
-def read_samples(path: Path) -> tuple[Floats, list[str]]:
-    """Return a table log as (k, 21) rows of `COLUMNS`, and notes on it."""
-    cells = Cells(path, required=["time"])
-    _find_columns(path, cells.names)  # Refuses a wrong file before all of it is read.
-    table = _Numbers(cells, may_be_cut=True)
-    titles = [
-        f"{name} ({unit})" if unit else name
-        for name, unit in zip(table.names, table.units, strict=True)
-    ]
-    found, ignored = _find_columns(path, titles)
-    samples = np.full((len(table.values), len(COLUMNS)), np.nan)
-    for name, column in found.items():
-        samples[:, COLUMNS.index(name)] = table.column(column)
-    notes = [f"ignored the column(s) {', '.join(ignored)[:200]}"] if ignored else []
-    if table.cut_off:
-        notes.append("the file is cut off; the whole rows before the cut are read")
-    return samples, notes
-
-
-def _find_columns(path: Path, titles: list[str]) -> tuple[dict[str, int], list[str]]:
-    found: dict[str, int] = {}
-    ignored = []
-    for column, title in enumerate(titles):
-        name = re.sub(r"[\s_-]", "", UNIT.sub("", title).lower()).replace("cmd", "cmd_")
-        unit = UNIT.search(title)
-        if name not in COLUMNS:
-            ignored += [title] if title else []
-        elif name in found:
-            raise InputError(f"{path} has two columns named {name}; remove one")
-        elif unit and unit[1].strip().lower() not in _SI_UNITS:
-            raise InputError(f"{path}: column {title!r} is not in SI units; convert it")
-        else:
-            found[name] = column
-    if "time" not in found:
-        raise InputError(
-            f"{path} has no time column; its header is {', '.join(titles)[:200]!r}, and a "
-            f"table log takes its names from: {' '.join(COLUMNS)}"
-        )
-    return found, ignored
 
 
 def _too_large(path: Path) -> InputError:
@@ -94,12 +50,16 @@ def _too_large(path: Path) -> InputError:
     )
 
 
-class _Numbers:
+class Numbers:
     """The cells of a file as numbers, with the first doubtful cell of each column."""
 
-    def __init__(self, cells: Cells, may_be_cut: bool) -> None:
-        """If the file `may_be_cut`, an unfinished last line is left out."""
-        self.names = cells.names
+    def __init__(self, cells: Cells, may_be_cut: bool, kept: Sequence[int] = ()) -> None:
+        """If the file `may_be_cut`, an unfinished last line is left out.
+
+        If some columns are `kept`, the others cost no memory, and indices count the kept alone.
+        """
+        kept, written = kept or range(len(cells.names)), len(cells.names)
+        self.names = [cells.names[k] for k in kept]
         self.units = [""] * len(self.names)
         """From a row of text right under the header."""
         self.cut_off = False
@@ -112,18 +72,19 @@ class _Numbers:
         leading: list[list[str]] = []
         for line, row in cells:
             try:
-                values = [float(cell) if cell else nan for cell in row]
-            except ValueError:
+                values = [float(cell) if (cell := row[k]) else nan for k in kept]
+            except (ValueError, IndexError):
                 values = []
-            if len(values) == width and any(row):
+            if values and len(row) >= written and any(row) and not any(row[written:]):
                 numbers.fromlist(values)
-            elif may_be_cut and len(row) < width and cells.is_unfinished(line):
+            elif may_be_cut and len(row) < written and cells.is_unfinished(line):
                 self.cut_off = True
             elif tidy := cells.tidy(line, row):
-                if numbers or width == 1 or any(map(_is_number, tidy)):
-                    numbers.fromlist([self._read(cell, line, k) for k, cell in enumerate(tidy)])
+                own = [tidy[k] for k in kept]
+                if numbers or written == 1 or any(map(_is_number, tidy)):
+                    numbers.fromlist([self._read(cell, line, k) for k, cell in enumerate(own)])
                 else:
-                    leading.append(tidy)
+                    leading.append(own)
             if len(numbers) + len(leading) * width > most:
                 raise _too_large(cells.path)
         self.cut_off |= cells.cut_off
@@ -133,6 +94,11 @@ class _Numbers:
         self.numeric: list[int] = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
         """The columns that hold a number."""
         self._take_leading(leading)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of a file that may be cut."""
+        return ["the file is cut off; the whole rows before the cut are read"] * self.cut_off
 
     def column(self, index: int) -> Floats:
         """Return a column, which must hold nothing but numbers and blanks."""

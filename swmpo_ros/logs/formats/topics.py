@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from swmpo_ros.errors import InputError
+from swmpo_ros.logs.correction import Correction
 from swmpo_ros.logs.formats import wire
 from swmpo_ros.logs.formats.recorded import Topic
 from swmpo_ros.logs.settings import LogSettings
@@ -79,7 +80,7 @@ def _without_raw_copies(imus: list[Topic], notes: list[str]) -> list[Topic]:
     """REP 145: `imu/data` repeats the measurements of `imu/data_raw`, with an orientation."""
     names = {topic.name for topic in imus}
     copies = [t for t in imus if t.name.endswith("/data_raw") and t.name[:-4] in names]
-    notes += [f"{topic.name[:-4]} is used rather than {topic.name}" for topic in copies]
+    notes += [Correction(f"{t.name[:-4]} is used rather than {t.name}") for t in copies]
     return [topic for topic in imus if topic not in copies]
 
 
@@ -100,7 +101,9 @@ def _obeyed(twists: list[Topic], notes: list[str]) -> list[Topic]:
             break
     if len(obeyed) == 1 and len(commands) > 1:
         others = _listed([topic for topic in commands if topic is not obeyed[0]])
-        notes.append(f"the applied command {obeyed[0].name} is used rather than {others}")
+        notes.append(
+            Correction(f"the applied command {obeyed[0].name} is used rather than {others}")
+        )
     return obeyed
 
 

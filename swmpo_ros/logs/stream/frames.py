@@ -56,7 +56,7 @@ class SensorFrames:
             if motion.twists.latest:
                 self._timeline.restart("frame_change")
             motion.mount_on(mount)
-        self._timeline.notes.state("odometry_frame", text)
+        self._timeline.notes.state("odometry_frame", text, corrected=mount is not None)
 
     def _mount_imu(self) -> None:
         if self._imu and not self._settings.imu_mount:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from swmpo_ros.logs.correction import Correction
+
 TEXTS = {
     "zero_stamp": "dropped {n} message(s) stamped zero, as those before the first /clock are",
     "invalid": "dropped {n} sample(s) with a time or value that is not finite",
@@ -31,9 +33,9 @@ class Notes:
         self.counts: Counter[str] = Counter()
         self.corrections: dict[str, str] = {}
 
-    def state(self, subject: str, text: str) -> None:
+    def state(self, subject: str, text: str, corrected: bool = True) -> None:
         """Set the sentence on a subject, or withdraw it with empty text."""
-        self.corrections[subject] = text
+        self.corrections[subject] = Correction(text) if corrected else text
 
     def lines(self) -> list[str]:
         """Return everything that there is to say."""

@@ -31,5 +31,6 @@ def check_units(steps: Steps, timeline: Timeline) -> None:
         ):
             raise InputError(
                 f"{conflict}. Convert the log to m, s and rad with x forward, y left and z up "
-                "(REP 103); if it is right as it is, add --no-check-units"
+                "(REP 103), which --columns does for a table; if it is right as it is, add "
+                "--no-check-units"
             )
