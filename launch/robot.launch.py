@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from swmpo_ros.nodes.nav2.stack import settings_from
+from swmpo_ros.nodes.parameter_files import CONTROL, ParameterFiles
+from swmpo_ros.nodes.recording import recorder_command
 from swmpo_ros.support.files import typed_path
 
 ARGUMENTS = {
@@ -20,6 +22,7 @@ ARGUMENTS = {
     "model": ("kinematic", "Model folder, or 'kinematic'. A model in the configuration wins."),
     "namespace": ("", "The robot's namespace, such as j100_0001."),
     "nav2_params": ("", "Nav2's parameter file, whose outline and command type are taken."),
+    "record": ("", "A folder in which to record a new bag, for swmpo review and swmpo train."),
 }
 
 
@@ -56,10 +59,23 @@ def _nodes(context: LaunchContext) -> list[Node]:
     ]
 
 
+def _recorder(context: LaunchContext) -> list[ExecuteProcess]:
+    chosen = context.launch_configurations
+    if not chosen["record"]:
+        return []
+    files = ParameterFiles([Path(_parameter_file(name)) for name in chosen["config"].split(",")])
+    folder, namespace = typed_path(chosen["record"]), chosen["namespace"]
+    folder.mkdir(parents=True, exist_ok=True)
+    command = recorder_command(folder, files.given_to(CONTROL, namespace), namespace)
+    # The robot drives on if the recorder ends, as on a full disk.
+    return [ExecuteProcess(cmd=command, output="screen")]
+
+
 def generate_launch_description() -> LaunchDescription:
     """Start `swmpo up`. Nothing moves until a goal is sent."""
     declarations = [
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+    actions = [OpaqueFunction(function=each) for each in (_recorder, _nodes)]
+    return LaunchDescription([*declarations, *actions])

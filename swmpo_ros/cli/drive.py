@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from swmpo_ros.cli.common.driving import add_task, settings_of, task_of
 from swmpo_ros.cli.common.options import add_output
+from swmpo_ros.cli.common.outputs import check_output_folder
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.errors import InputError
@@ -19,7 +20,7 @@ from swmpo_ros.learning.model_folder import load_model
 from swmpo_ros.learning.recipes import RECIPES
 from swmpo_ros.report.drive_page import drive_page
 from swmpo_ros.sim.scoring import cross_track_rms
-from swmpo_ros.support.files import check_writable, exclusively, staged_together
+from swmpo_ros.support.files import exclusively, staged_together
 from swmpo_ros.support.terminal import say
 
 MAX_LAPS = 100
@@ -29,9 +30,7 @@ FILES = SUMMARY, TRAJECTORY, ROUTE, PAGE = (
     "route.csv",
     "report.html",
 )
-# Marks a summary as ours, and so its folder's files as safe to replace.
-_AUTHOR = "swmpo drive"
-_LONGEST_SUMMARY_BYTES = 2**20
+_VERB = "drive"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,13 +54,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Drive and write the results. A drive that does not finish is a result, not an error."""
     task, output = _task(arguments), arguments.output.resolve()
-    _check_destination(output)
+    check_output_folder(output, FILES, _VERB)
     estimator = _estimator(arguments.controller, arguments.model, task)
     layout = "{l_bar}{bar}| {elapsed}"
     with tqdm(total=100, desc="driving", bar_format=layout, mininterval=1) as bar:
         episode = run_episode(task, estimator, lambda share: bar.update(round(100 * share) - bar.n))
     summary = _summary(arguments, task, episode)
-    _check_destination(output)  # Again, since a drive takes minutes.
+    check_output_folder(output, FILES, _VERB)  # Again, since a drive takes minutes.
     with exclusively(output), staged_together(output, FILES) as drafts:
         drafts[SUMMARY].write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n")
         write_table(drafts[TRAJECTORY], episode.trajectory)
@@ -123,7 +122,7 @@ def _summary(arguments: argparse.Namespace, task: Task, episode: Episode) -> dic
     default = "default" if arguments.controller in RECIPES else None
     positions = np.column_stack([path["x"], path["y"]])
     return {
-        "written_by": _AUTHOR,
+        "written_by": f"swmpo {_VERB}",
         "world": arguments.world,
         "seed": task.seed,
         "controller": arguments.controller,
@@ -137,19 +136,3 @@ def _summary(arguments: argparse.Namespace, task: Task, episode: Episode) -> dic
         "laps": laps,
         "settings": {"laps": task.laps} | settings_of(task),
     }
-
-
-def _check_destination(folder: Path) -> None:
-    check_writable(folder)
-    taken = [folder / name for name in FILES if (folder / name).exists()]
-    if taken and not (all(path.is_file() for path in taken) and _is_ours(folder / SUMMARY)):
-        names = ", ".join(path.name for path in taken)
-        raise InputError(f"{folder} holds {names}, not from a drive; choose another output")
-
-
-def _is_ours(summary: Path) -> bool:
-    try:
-        with summary.open("rb") as file:
-            return json.loads(file.read(_LONGEST_SUMMARY_BYTES))["written_by"] == _AUTHOR
-    except (OSError, ValueError, TypeError, KeyError):
-        return False

@@ -26,6 +26,7 @@ from swmpo_ros.logs.steps import DEFAULT_STEP_S, PLANAR, Steps
 from swmpo_ros.modes.identifier import Identifier
 from swmpo_ros.modes.labels import Foresight, Labels
 from swmpo_ros.robot import Robot
+from swmpo_ros.slip.model import SlipModel
 from swmpo_ros.slip.observer import Observer
 from swmpo_ros.slip.parameters import Ground
 from swmpo_ros.slip.records import Observed
@@ -45,6 +46,21 @@ class Labeller(Protocol):
 
     def reset(self) -> None:
         """Forget the stream so far."""
+
+
+def carried_on(
+    start: Start, commands: Floats, states: Floats, limits: Floats, slip: SlipModel | None
+) -> Start:
+    """Return the mean end of the rollouts of one (steps, 2, 1) sequence, as a new start."""
+    state = states[-1].mean(axis=1, dtype=float)
+    drive = extend_drive(start.past_drive, commands, limits)
+    return replace(
+        start,
+        pose=np.array([*start.pose[:2] + state[X : Y + 1], np.arctan2(state[SIN], state[COS])]),
+        velocity=state[VX : WZ + 1],
+        past_drive=drive[len(commands) :, :, 0],
+        wheels=turned_wheels(slip, start, drive)[1][:, 0] if slip else None,
+    )
 
 
 class Estimator:
@@ -156,15 +172,7 @@ class Estimator:
             states = roll_ensemble(self.ensemble, start, commands, self.step).states
         else:
             states = roll_kinematic(start, commands, self.step, self._limits, self.delay_steps)
-        state = states[-1].mean(axis=1, dtype=float)
-        drive = extend_drive(start.past_drive, commands, self._limits)
-        return replace(
-            start,
-            pose=np.array([*start.pose[:2] + state[X : Y + 1], np.arctan2(state[SIN], state[COS])]),
-            velocity=state[VX : WZ + 1],
-            past_drive=drive[len(sent) :, :, 0],
-            wheels=turned_wheels(self._slip, start, drive)[1][:, 0] if self._slip else None,
-        )
+        return carried_on(start, commands, states, self._limits, self._slip)
 
     def _latest(self) -> Start | None:
         if self._present is None or self.ensemble is None:

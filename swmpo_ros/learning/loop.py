@@ -1,6 +1,7 @@
 """Sensing, deciding and moving in the lock-step simulator, through the objects of the nodes."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -16,10 +17,23 @@ from swmpo_ros.safety.feed import Moment
 from swmpo_ros.safety.gate import SafetyGate
 from swmpo_ros.safety.settings import SafetySettings
 from swmpo_ros.safety.stops import FALSE_ODOMETRY
-from swmpo_ros.sim.simulator import Frame, Simulator
+from swmpo_ros.sim.simulator import Frame
 
 # A zero stamp means "no clock yet".
 _START_S = 1.0
+
+
+class Plant(Protocol):
+    """What a loop needs of a `Simulator`."""
+
+    frame: Frame
+
+    @property
+    def latency(self) -> float:
+        """Seconds from an odometry's stamp to its arrival."""
+
+    def step(self, v: float, w: float, duration: float) -> Frame:
+        """Send a command, then let time pass."""
 
 
 class Loop:
@@ -27,14 +41,15 @@ class Loop:
 
     def __init__(
         self,
-        simulator: Simulator,
+        simulator: Plant,
         estimator: Estimator,
         robot: Robot,
         settings: ControlSettings,
         seed: int = 0,
+        safety: SafetySettings | None = None,
     ) -> None:
         self.controller, self.step = Controller(estimator, robot, settings, seed), estimator.step
-        self.gate = SafetyGate(robot, SafetySettings(least_grip=settings.least_grip))
+        self.gate = SafetyGate(robot, safety or SafetySettings(least_grip=settings.least_grip))
         self.gate.active = True
         self._simulator, self._estimator, self._robot = simulator, estimator, robot
         self._aligner = Aligner(estimator.step)

@@ -52,9 +52,11 @@ class SafetyNode(ManagedNode):
 
         self._rigging = Rigging(self.settings.fixed(LogSettings()).odometry_mount)
         self._lidar = Lidar(self, robot, self._rigging, self._on_sweep, self._gate.forget)
+        self._robot = robot
         self._sharing = Sharing(self, decides=True)
         self._sent, self._sent_at, self._zeros_until = ZERO, -math.inf, -math.inf
         self._reported: list[Stop] | None = None
+        self._nearest = math.inf
         self.every(_WATCHDOG_PERIOD_S, self._watch)
 
     def configure(self) -> None:
@@ -90,6 +92,7 @@ class SafetyNode(ManagedNode):
             health.warnings.append(f"{self.full_topic('odom')} has a second publisher: keep one")
         self._lidar.examine(health)
         health.values["command limited"] = self._gate.limited
+        health.values["clearance (m)"], self._nearest = self._nearest, math.inf
         for name, feed in self._gate.feeds.items():
             health.values[f"{name} age (s)"] = feed.whole_age(self.now())
             health.values |= {f"{name} dropped: {why}": n for why, n in feed.dropped.items()}
@@ -124,6 +127,7 @@ class SafetyNode(ManagedNode):
     def _on_sweep(self, stamp: float, sweep: Sweep) -> None:
         self._gate.see(stamp, sweep, self.now())
         self._watch(obstacles=True)
+        self._nearest = min(self._nearest, self._robot.value.outline.gap_to(sweep.returns))
 
     def _on_request(self, message: Any) -> None:
         if not self.active:

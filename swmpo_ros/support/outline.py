@@ -38,6 +38,12 @@ class Outline:
         turns = np.angle((offsets - self.edges) * offsets.conj()).sum(axis=-1)
         return np.abs(offsets - along * self.edges).min(axis=-1) * (np.abs(turns) < np.pi)
 
+    def gap_to(self, points: Points) -> float:
+        """Return the least of the `clearances`, or infinity."""
+        distances = np.abs(points)
+        near = points[distances <= distances.min(initial=np.inf) + self.radius]
+        return float(self.clearances(near).min(initial=np.inf))
+
     def room_along(self, points: Points, course: complex, margin: float = 0.0) -> float:
         """Return how far its box along a unit `course` can go before it comes to any point."""
         body, turned = self.corners / course, points / course
