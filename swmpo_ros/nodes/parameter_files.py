@@ -18,7 +18,7 @@ _LARGEST_FILE, _MOST_KEYS = 2**20, 10_000
 
 
 class ParameterFiles:
-    """As in ROS, sections of one name are joined in the first one's place, and the later wins."""
+    """As in ROS, sections spelled alike are joined in the first one's place, and the later wins."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._sections: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -30,7 +30,7 @@ class ParameterFiles:
         """Return a node's parameters."""
         name, values = "/" + f"{namespace.strip('/')}/{node}".lstrip("/"), {}
         for pattern, given in self._sections.items():
-            parts = pattern.strip("/").split("/")
+            parts = filter(None, pattern.split("/"))
             if re.fullmatch("".join(_WILDCARDS.get(p, f"/{re.escape(p)}") for p in parts), name):
                 values.update(given)
         return values
@@ -73,6 +73,6 @@ def _below(tree: Any, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             raise InputError(f"{file} has over {_MOST_KEYS:,} nodes and namespaces")
         for key, inner in branch.items() if isinstance(branch, dict) else ():
             if key != _SECTION:
-                waiting.append((f"{pattern}/{str(key).strip('/')}", inner))
+                waiting.append((f"{pattern.rstrip('/')}/{key}" if pattern else str(key), inner))
             elif pattern and isinstance(inner, dict):
                 yield pattern, inner
