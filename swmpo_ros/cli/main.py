@@ -15,6 +15,7 @@ VERBS = {
     "predict": "predict motion from each step of a log",
     "changepoints": "find the changes in any numeric table",
     "report": "write a page on how a model explains a log",
+    "rehearse": "drive a route with the model as the robot, on each of its modes",
     "collect": "explore in Gazebo and record a bag",
     "drive": "drive a route in Gazebo, in lock step",
     "learn": "learn from scratch by driving in Gazebo",

@@ -7,12 +7,11 @@ from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import Parameter
 
 from swmpo_ros.control.settings import ControlSettings
-from swmpo_ros.errors import InputError
 from swmpo_ros.nodes.managed import Health, ManagedNode
 from swmpo_ros.nodes.topics.messages import LATCHED
 from swmpo_ros.perception.settings import LidarSettings
 from swmpo_ros.robot import Robot
-from swmpo_ros.safety.settings import SafetySettings
+from swmpo_ros.safety.settings import SafetySettings, check_margins
 
 _SHARED = {name for group in (Robot, LidarSettings) for name, _ in group.declarations()}
 _SHARED |= {"least_grip", "clearance", "stop_distance"}
@@ -49,11 +48,7 @@ class Sharing:
             for name in ("clearance", "stop_distance")
         )
         ControlSettings(clearance=clearance), SafetySettings(stop_distance=stop_distance)
-        if clearance < 2.0 * stop_distance:
-            raise InputError(
-                f"clearance ({clearance:g} m) must be at least twice stop_distance "
-                f"({stop_distance:g} m), or the safety node stops what the planner plans"
-            )
+        check_margins(clearance, stop_distance)
 
     def _on_changed(self, values: Mapping[str, Any]) -> None:
         shared = {name: value for name, value in values.items() if name in _SHARED}

@@ -35,6 +35,8 @@ class Table:
     caption: str = ""
     colours: Sequence[str] = ()
     """A swatch before each row."""
+    prose: Sequence[int] = ()
+    """The columns that hold sentences."""
 
 
 @dataclass(frozen=True)

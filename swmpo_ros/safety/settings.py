@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from swmpo_ros.errors import InputError
 from swmpo_ros.robot import least_grip_setting
 from swmpo_ros.support.settings import Settings, setting
 
@@ -26,3 +27,12 @@ class SafetySettings(Settings):
         (0.01, 2.0),
     )
     least_grip: float = least_grip_setting()
+
+
+def check_margins(clearance: float, stop_distance: float) -> None:
+    """Refuse a planner's `clearance` at which the gate would stop the robot."""
+    if clearance < 2.0 * stop_distance:
+        raise InputError(
+            f"clearance ({clearance:g} m) must be at least twice stop_distance "
+            f"({stop_distance:g} m), or the safety node stops what the planner plans"
+        )

@@ -19,7 +19,7 @@ VERSIONS: dict[str, tuple[str, str | None]] = {
 _OTHER_PACKAGES = {"backports": "backports.zstd", "llvmlite": "numba", "ruamel": "ruamel.yaml"}
 # What to do about a missing package, by a pattern for its name.
 _REMEDIES = {
-    "torch|pytorch_lightning|sklearn|matplotlib|jinja2": (
+    "torch|pytorch_lightning|sklearn|matplotlib|jinja2|PIL": (
         'install swmpo_ros with its train extra, as in: pip install ".[train]"'
     ),
     r"rclpy|\w+_(msgs|srvs|interfaces)": "source a ROS 2 installation, or use ./run",

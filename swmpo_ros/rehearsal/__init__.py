@@ -1,0 +1,1 @@
+"""A route driven in closed loop, with a model as the robot."""
