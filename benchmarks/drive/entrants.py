@@ -2,13 +2,21 @@
 
 from dataclasses import replace
 
-from benchmarks.drive.runs import DriveJob
+from benchmarks.drive.jobs import FIRM, DriveJob
+from benchmarks.drive.nav2_settings import tuned
+from swmpo_ros.sim.vehicles import VEHICLES
 
-OURS = "swmpo"
-CONTROLLERS = (OURS, "kinematic", "unaware", "history", "paper", "reference")
+OURS, UNTRAINED, NAV2 = CONTENDERS = ("swmpo", "untrained", "nav2")
+CONTROLLERS = (*CONTENDERS, "kinematic", "unaware", "history", "paper", "reference")
 LEARNED_BASELINES = ("unaware", "history", "paper")
 # Where `--parts tune` finds a weight that suits a baseline better than the default does.
 CAUTION_WEIGHTS: dict[str, float] = {}
+# Nav2 has settings of its own for each of these.
+CONDITIONS = {
+    "patchwork": DriveJob(NAV2),
+    FIRM: DriveJob(NAV2, world=FIRM),
+    **{f"graded_{r}": DriveJob(NAV2, world="graded", odometry="late", robot=r) for r in VEHICLES},
+}
 
 Entrants = dict[str, DriveJob]
 """By the name that each has in figures."""
@@ -16,8 +24,16 @@ Entrants = dict[str, DriveJob]
 
 def entrant(controller: str, task: DriveJob) -> DriveJob:
     """Set a controller on a task. A learned one has caution, adaptation and the slowdown."""
+    if controller == NAV2:
+        return replace(task, controller=NAV2, nav2=tuned(_condition_nearest(task)))
     weight = CAUTION_WEIGHTS.get(controller, task.control.caution_weight)
     return replace(task, controller=controller).changed(caution_weight=weight)
+
+
+def _condition_nearest(task: DriveJob) -> str:
+    if task.world == "graded":
+        return f"graded_{task.robot}"
+    return FIRM if task.world in (FIRM, "fault") else "patchwork"
 
 
 def ablations(task: DriveJob) -> Entrants:

@@ -1,11 +1,12 @@
 """Scores of many seeds as figures, and as the tables of docs/benchmarks.md."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
 import numpy as np
 from scipy import stats
 
-from benchmarks.drive.runs import Score
+from benchmarks.drive.jobs import Score
 
 _RESAMPLES = 2000
 
@@ -40,6 +41,7 @@ def summary(prefix: str, scores: Sequence[Score]) -> Figures:
         figures |= mean(f"{prefix}_lap{lap + 1}_s", [each.seconds[lap] for each in scores])
     if np.isfinite(after := [each.error_after_fault for each in scores]).any():
         figures |= mean(f"{prefix}_after_rms_m", after)
+        figures |= mean(f"{prefix}_after_mps", [each.speed_after_fault for each in scores])
     return figures
 
 
@@ -57,10 +59,19 @@ def table(
     return lines
 
 
+def by_seed(scores: dict[str, list[Score]], first_seed: int) -> list[dict[str, object]]:
+    """Return a record of each drive."""
+    return [
+        {"entrant": name, "seed": seed, **asdict(score)}
+        for name, each in scores.items()
+        for seed, score in enumerate(each, first_seed)
+    ]
+
+
 def _cell(figures: Figures, prefix: str, suffix: str) -> str:
-    value = figures[f"{prefix}_{suffix}"]
+    value = figures.get(f"{prefix}_{suffix}", np.nan)
     if suffix == "finished":
         return f"{value:.0f} of {figures[f'{prefix}_drives']:.0f}"
-    digits = {"m": 3, "s": 1}.get(suffix.rpartition("_")[2], 0)
+    digits = {"m": 3, "mps": 2, "s": 1}.get(suffix.rpartition("_")[2], 0)
     shown = [value, figures.get(f"{prefix}_{suffix}_ci", np.nan)]
     return " ± ".join(f"{each:.{digits}f}" for each in shown if np.isfinite(each))

@@ -6,54 +6,61 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.drive.entrants import CONTROLLERS, OURS
+from benchmarks.drive.entrants import CONTROLLERS, NAV2, Entrants
 from benchmarks.drive.figures import Figures, summary
-from benchmarks.drive.parts import PATCHWORK, Race
-from benchmarks.drive.runs import DriveJob
+from benchmarks.drive.parts import on_patchwork
+from benchmarks.drive.race import Race
 from swmpo_ros.report.style import colour, new_figure, tidy
 
-_SPEEDS = (1.0, 1.4, 2.0)
+_SPEEDS = (1.0, 1.3, 1.6, 2.0)
 _ROUTE_WEIGHTS = (15.0, 40.0, 120.0)
 
+
+def _speeds(controller: str) -> Entrants:
+    drive = replace(on_patchwork(controller), laps=1)
+    return {
+        # Nav2's tuned vx_max would cut its curve short.
+        f"{controller}_at_{speed:g}": replace(
+            drive, speed=speed, nav2=drive.nav2 and replace(drive.nav2, vx_max=speed)
+        )
+        for speed in _SPEEDS
+    }
+
+
+def _weights(controller: str) -> Entrants:
+    drive = replace(on_patchwork(controller), laps=1)
+    weights = () if controller == NAV2 else _ROUTE_WEIGHTS
+    return {f"{controller}_weight_{w:g}": drive.changed(route_weight=w) for w in weights}
+
+
 SWEEPS = {
-    "speeds": (
-        f"Speed limits of {', '.join(map(str, _SPEEDS))} m/s",
-        [DriveJob(OURS, speed=speed) for speed in _SPEEDS],
-    ),
-    "weights": (
-        f"route_weight of {', '.join(f'{w:g}' for w in _ROUTE_WEIGHTS)}, at 2 m/s",
-        [DriveJob(OURS).changed(route_weight=weight) for weight in _ROUTE_WEIGHTS],
-    ),
+    "speeds": (f"Speed limits of {', '.join(map(str, _SPEEDS))} m/s", _speeds),
+    "weights": (f"route_weight of {', '.join(f'{w:g}' for w in _ROUTE_WEIGHTS)}", _weights),
 }
 
 
 def sweep(race: Race, parts: Sequence[str], picture: Path) -> Figures:
     """Drive the named sweeps, and draw a panel for each."""
     figures: Figures = {}
-    figure = new_figure(4.0)
+    figure = new_figure(4.0, 6.0 * len(parts))
     panels = figure.subplots(1, len(parts), squeeze=False, sharey=True)[0]
-    for axes, (title, tasks) in zip(panels, map(SWEEPS.__getitem__, parts), strict=True):
-        # At the default settings, the first of the two laps already driven will do.
-        tasks_to_drive = [PATCHWORK if replace(t, laps=2) == PATCHWORK else t for t in tasks]
-        drives = [each for task in tasks_to_drive for each in race.entrants(task).values()]
-        entrants = {_name(each): each for each in drives}
-        for name, scores in race.drive(entrants).items():
-            figures |= summary(name, scores)
-        for controller in race.controllers:
-            points = [
-                [figures[f"{name}_lap1_{suffix}"] for suffix in ("s", "rms_m", "rms_m_ci")]
-                for name, each in entrants.items()
-                if each.controller == controller
-            ]
-            shade = colour(CONTROLLERS.index(controller))
-            axes.errorbar(*np.transpose(points), fmt="o-", color=shade, label=controller, capsize=2)
+    for axes, (title, entrants_of) in zip(panels, map(SWEEPS.__getitem__, parts), strict=True):
+        for controller in filter(entrants_of, race.controllers):
+            points = []
+            for name, scores in race.drive(entrants_of(controller)).items():
+                figures |= summary(name, scores)
+                # A lap that was given up has no time to plot.
+                if done := [each for each in scores if each.finished]:
+                    lap = summary("", done)
+                    points.append([lap[f"_lap1_{end}"] for end in ("s", "rms_m", "rms_m_ci")])
+                    if len(done) < len(scores):
+                        note = f" {len(done)} of {len(scores)} finished"
+                        axes.annotate(note, (points[-1][0], points[-1][1]), fontsize=8, va="bottom")
+            shade, columns = colour(CONTROLLERS.index(controller)), np.reshape(points, (-1, 3)).T
+            axes.errorbar(*columns, fmt="o-", color=shade, label=controller, capsize=2)
         axes.set(title=title, xlabel="first lap (s)", ylabel="cross-track RMS (m)")
         tidy(axes)
     panels[0].set_ylim(bottom=0)
     panels[0].legend(frameon=False)
-    figure.savefig(picture, dpi=90)
+    figure.savefig(picture, dpi=100)
     return figures
-
-
-def _name(drive: DriveJob) -> str:
-    return f"{drive.controller}_at_{drive.speed:g}_weight_{drive.control.route_weight:g}"
