@@ -4,12 +4,13 @@ import argparse
 
 import numpy as np
 
+from benchmarks.drive.nav2.process import NOT_INSTALLED, installed_version
 from swmpo_ros.dynamics.prediction import predict
 from swmpo_ros.learning.default_models import default_model, explored
 from swmpo_ros.learning.model_folder import SHIPPED_MODEL, load_model
 from swmpo_ros.logs.planar import observed_motion
 
-PARTS = ("plan", "error", "bocd", "nodes", "commands", "scaling")
+PARTS = ("plan", "nav2", "error", "bocd", "nodes", "commands", "scaling")
 _ERROR_SEEDS = (2001, 2002)
 
 
@@ -25,6 +26,8 @@ def run(arguments: argparse.Namespace) -> dict[str, float]:
         from benchmarks.speed import planning
 
         figures |= planning.measure(load_model(SHIPPED_MODEL))
+    if "nav2" in arguments.parts:
+        figures |= _beside_nav2()
     if "error" in arguments.parts:
         figures |= _prediction_errors()
     if "bocd" in arguments.parts:
@@ -40,6 +43,16 @@ def run(arguments: argparse.Namespace) -> dict[str, float]:
 
         figures |= commands.measure("scaling" in arguments.parts)
     return figures
+
+
+def _beside_nav2() -> dict[str, float]:
+    if not (version := installed_version()):
+        print(NOT_INSTALLED)
+        return {}
+    from benchmarks.speed import nav2
+
+    print(f"Nav2's MPPI is version {version}")
+    return nav2.measure(load_model(SHIPPED_MODEL))
 
 
 def _prediction_errors() -> dict[str, float]:

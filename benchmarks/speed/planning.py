@@ -1,7 +1,7 @@
 """Our planning step beside its peers, in turns, one thread each."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -9,27 +9,19 @@ import numpy as np
 import torch
 
 from benchmarks.speed import peers
-from swmpo_ros.control.controller import Controller
+from benchmarks.speed.replay import recorded, replayed
 from swmpo_ros.control.mppi import Mppi
 from swmpo_ros.control.sampling import Bounds
-from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.device import DeviceRollouts
 from swmpo_ros.dynamics.ensemble import Ensemble
-from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.inputs import PAST_STEPS
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.dynamics.rollout import roll_ensemble
 from swmpo_ros.dynamics.states import Start, X, Y
-from swmpo_ros.learning.episode import ROBOT
-from swmpo_ros.learning.loop import Loop
 from swmpo_ros.logs.steps import DEFAULT_STEP_S
-from swmpo_ros.perception.scans import perceive_scan
-from swmpo_ros.sim.simulator import Simulator
-from swmpo_ros.sim.worlds import make_world
 from swmpo_ros.support.arrays import Floats
 
 _ROUNDS, _STEPS_PER_ROUND = 30, 25
-_SEED = 7
 
 
 def measure(model: Model) -> dict[str, float]:
@@ -50,7 +42,11 @@ def measure(model: Model) -> dict[str, float]:
         rivals["gpu_ms"] = _goal_planner(networks, "cuda")
         network = peers.our_network(networks.weights, "cuda")
         rivals["gpu_pytorch_mppi_ms"] = peers.PytorchMppi(network, "cuda")
-    drives = {"plan_ms": _driving(model), "plan_kinematic_ms": _driving(None)}
+    planners = {"plan_ms": model, "plan_kinematic_ms": None}
+    drives = {
+        name: replayed(each, *recorded(each, _ROUNDS * _STEPS_PER_ROUND))
+        for name, each in planners.items()
+    }
     times: dict[str, list[float]] = {name: [] for name in (*drives, *rivals)}
     for _ in range(_ROUNDS):
         for name, drive in drives.items():
@@ -69,33 +65,6 @@ def measure(model: Model) -> dict[str, float]:
     if "gpu_ms" in figures:
         figures["gpu_vs_same_model"] = figures["gpu_pytorch_mppi_ms"] / figures["gpu_ms"]
     return figures
-
-
-def _driving(model: Model | None) -> Iterator[float]:
-    """Drive laps of the patchwork, yielding the seconds that each step's `decide` takes."""
-    world, estimator = make_world("patchwork", _SEED), Estimator(model)
-    frames = []
-    # Only one Gazebo runs in a process at a time, so the drive is recorded and then replayed.
-    with Simulator(world, seed=_SEED) as simulator:
-        loop = Loop(simulator, estimator, ROBOT, ControlSettings())
-        loop.controller.follow(np.vstack([world.route] * 4))
-        for _ in range(_ROUNDS * _STEPS_PER_ROUND):
-            assert simulator.frame.scan is not None
-            frames.append((loop.steps, perceive_scan(simulator.frame.scan)))
-            loop.decide()
-            loop.move()
-            loop.sense()
-    estimator = Estimator(model)
-    controller = Controller(estimator, ROBOT, ControlSettings())
-    controller.follow(np.vstack([world.route] * 4))
-    for steps, sweep in frames:
-        estimator.update(steps)
-        controller.see(sweep)
-        began = time.perf_counter()
-        planned = controller.decide().costs
-        yield time.perf_counter() - began
-        if not planned:
-            raise RuntimeError("the controller stopped planning, so its time means nothing")
 
 
 def _at_rest(ensemble: Ensemble) -> Start:
