@@ -11,7 +11,7 @@
     max_speed: 0.5
 
     # Such odometry tracks the sensor, not the base. Measure the sensor's pose on the base,
-    # as x y z roll pitch yaw, and give swmpo train the same.
+    # as x y z roll pitch yaw, or give them to swmpo train and delete these two lines.
     odometry_mount: "0.0 0.0 0.3 0.0 0.0 0.0"
     imu_mount: "0.0 0.0 0.3 0.0 0.0 0.0"
 

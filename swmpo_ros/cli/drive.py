@@ -2,18 +2,24 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from swmpo_ros.cli.common.applying import take_stated
 from swmpo_ros.cli.common.driving import add_task, settings_of, task_of
 from swmpo_ros.cli.common.options import add_output
 from swmpo_ros.cli.common.outputs import check_output_folder
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.dynamics.estimator import Estimator
+from swmpo_ros.dynamics.model import Model
 from swmpo_ros.errors import InputError
+from swmpo_ros.judging.body import other_body
+from swmpo_ros.judging.size import other_size
 from swmpo_ros.learning.default_models import CONTROLLERS, default_estimator
 from swmpo_ros.learning.episode import Episode, Task, run_episode
 from swmpo_ros.learning.model_folder import load_model
@@ -21,7 +27,7 @@ from swmpo_ros.learning.recipes import RECIPES
 from swmpo_ros.report.drive_page import drive_page
 from swmpo_ros.sim.scoring import cross_track_rms
 from swmpo_ros.support.files import exclusively, staged_together
-from swmpo_ros.support.terminal import say
+from swmpo_ros.support.terminal import say, tell
 
 MAX_LAPS = 100
 FILES = SUMMARY, TRAJECTORY, ROUTE, PAGE = (
@@ -55,17 +61,30 @@ def run(arguments: argparse.Namespace) -> None:
     """Drive and write the results. A drive that does not finish is a result, not an error."""
     task, output = _task(arguments), arguments.output.resolve()
     check_output_folder(output, FILES, _VERB)
-    estimator = _estimator(arguments.controller, arguments.model, task)
+    model = _model(arguments.controller, arguments.model) if arguments.model else None
+    if model and not other_size(model, task.robot):
+        # The outline is that of the simulated body, whatever the model was told.
+        limits = tuple(name for name in model.stated_limits if not name.startswith("footprint"))
+        take_stated(arguments, replace(model, stated_limits=limits))
+        task = _task(arguments)
+    robot = task.sim.robot
+    estimator = (
+        Estimator(model) if model else default_estimator(arguments.controller, robot, task.robot)
+    )
     layout = "{l_bar}{bar}| {elapsed}"
     with tqdm(total=100, desc="driving", bar_format=layout, mininterval=1) as bar:
         episode = run_episode(task, estimator, lambda share: bar.update(round(100 * share) - bar.n))
+    warnings = list(_warnings(model, task, episode)) if model else []
     summary = _summary(arguments, task, episode)
+    summary["warnings"] = warnings
     check_output_folder(output, FILES, _VERB)  # Again, since a drive takes minutes.
     with exclusively(output), staged_together(output, FILES) as drafts:
         drafts[SUMMARY].write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n")
         write_table(drafts[TRAJECTORY], episode.trajectory)
         write_table(drafts[ROUTE], dict(zip("xy", task.world.route.T, strict=True)))
         drafts[PAGE].write_bytes(drive_page(task.world, episode, summary))
+    for warning in warnings:
+        tell(f"Warning: {warning}")
     for lap in summary["laps"]:
         print("Lap {lap}: cross-track RMS {cross_track_rms:.3f} m in {seconds:.1f} s".format(**lap))
     result = "Finished" if episode.finished else f"Not finished ({episode.reason})"
@@ -82,9 +101,15 @@ def _task(arguments: argparse.Namespace) -> Task:
     return task
 
 
-def _estimator(controller: str, folder: Path | None, task: Task) -> Estimator:
-    if folder is None:
-        return default_estimator(controller, task.sim.robot, task.robot)
+def _warnings(model: Model, task: Task, episode: Episode) -> Iterator[str]:
+    if model.unfit:
+        objections = "; ".join(model.objections)
+        yield f"the model was judged unfit, so the nodes would not drive on it: {objections}"
+    if other := other_size(model, task.robot) or other_body(model, [episode.steps]):
+        yield other
+
+
+def _model(controller: str, folder: Path) -> Model:
     if controller not in RECIPES:
         raise InputError(f"the {controller} controller uses no model; leave out --model")
     model = load_model(folder)
@@ -101,7 +126,7 @@ def _estimator(controller: str, folder: Path | None, task: Task) -> Estimator:
             f"the model in {folder} has conditioning {found!r}, and the {controller} controller "
             f"needs {needed!r}; {', or '.join(remedies)}"
         )
-    return Estimator(model)
+    return model
 
 
 def _summary(arguments: argparse.Namespace, task: Task, episode: Episode) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from swmpo_ros.support.programs import run_program
 
 VERBS = {
     "inspect": "say what logs hold and whether they are good for training",
-    "train": "learn a model from logs",
+    "train": "learn a model from logs, or add logs to one",
+    "evaluate": "say whether a model is fit to drive the robot in some logs",
+    "name": "name a model's modes",
     "label": "name the situation and mode at each step of a log",
     "predict": "predict motion from each step of a log",
     "changepoints": "find the changes in any numeric table",
@@ -23,7 +25,7 @@ VERBS = {
     "up": "start the robot's nodes",
     "vsa": "train, evaluate and roll out an FHRR world model",
 }
-_IN_MODELS = ("train", "label", "predict", "report")
+_IN_MODELS = ("train", "evaluate", "name", "label", "predict", "report")
 
 
 def module_of(verb: str) -> ModuleType:

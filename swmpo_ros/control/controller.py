@@ -31,8 +31,6 @@ from swmpo_ros.support.arrays import Floats, Points
 STUCK = "stuck"
 """How the reason begins when a mission fails for want of progress."""
 
-# How far beyond the commands in its training data a model is trusted.
-_EXTRAPOLATION = 1.25
 _REVERSING_REACTION_S = 0.5
 _MOST_BRIDGED_STEPS = 10
 # Setting off takes a moment, which is not why a robot is stuck.
@@ -228,7 +226,7 @@ class Controller:
         robot, settings, estimator = self._robot, self._settings, self._estimator
         space, top = self.surroundings.space, np.array([robot.max_speed, robot.max_turn_rate])
         if estimator.ensemble:
-            top = np.minimum(top, _EXTRAPOLATION * estimator.ensemble.command_reach)
+            top = np.minimum(top, estimator.ensemble.trusted_commands)
         top[0] *= min(speed_scale, settings.unknown_speed_scale if estimator.unexplained else 1.0)
         if space.unproven:
             top = np.minimum(top, [CREEP_SPEED, CREEP_TURN_RATE])

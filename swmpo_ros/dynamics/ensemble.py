@@ -10,6 +10,7 @@ from swmpo_ros.support.requirements import require, require_shapes
 
 LEAK = 0.01
 LOG_VARIANCE_RANGE = (-12.0, 2.0)
+_EXTRAPOLATION = 1.25
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Ensemble:
         require(min(self.feature_scale.min(), self.ramp_limits.min()) > 0, "scales must be above 0")
         least = min(self.interval_scale.min(), self.command_reach.min())
         require(least >= 0, "intervals and reach cannot be negative")
+
+    @property
+    def trusted_commands(self) -> Floats:
+        """(2,) the speed and turn rate up to which it is trusted: a little beyond its data."""
+        return _EXTRAPOLATION * self.command_reach
 
     @property
     def members(self) -> int:

@@ -1,5 +1,6 @@
 """Causal predictions of motion along a log, given its commands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,13 +34,27 @@ class Prediction:
     """(n, horizon, 3) dx, dy and dyaw after each step, in the body frame at the start."""
     half_width: Floats
     """(n, horizon, 3) of the central 90% interval; zero for the kinematic model."""
+    mode: Ints
+    """(n,) at the start; zero for the kinematic model."""
+    unknown: Bools
+    """(n,) the situation at the start is unlike any in the library."""
 
 
-def predict(model: Model, steps: Steps, horizon: int, every: int = 1) -> Prediction:
-    """Roll the model `horizon` steps ahead from every `every`-th step, knowing only the past."""
+def predict(
+    model: Model,
+    steps: Steps,
+    horizon: int,
+    every: int = 1,
+    progress: Callable[[int], object] | None = None,
+) -> Prediction:
+    """Roll the model `horizon` steps ahead from every `every`-th step, knowing only the past.
+
+    `progress` is told of each number of steps that has been worked through.
+    """
     if model.ensemble is None:
         raise InputError("this model was trained on logs without commands, so it cannot predict")
-    said = _replay(_estimator(model), Robot(), steps, horizon, every)
+    rows = _starts(steps, horizon, every, model.step)
+    said = predict_as_trained(model, steps, rows, horizon, progress)
     if model.ensemble.slip is None or not len(said.rows):
         return said
     final = [
@@ -52,34 +67,52 @@ def predict(model: Model, steps: Steps, horizon: int, every: int = 1) -> Predict
     return replace(said, half_width=said.half_width * factors[:, None])
 
 
+def predict_as_trained(
+    model: Model,
+    steps: Steps,
+    rows: Ints,
+    horizon: int,
+    progress: Callable[[int], object] | None = None,
+) -> Prediction:
+    """Do as `predict` from these rising rows, with the intervals as training left them."""
+    estimator, settings = Estimator(model), model.settings
+    # The papers' networks, with neither physics nor modes, predict as published: unadapted.
+    estimator.use(True, settings.physics == "slip" or settings.conditioning == "modes")
+    return _replay(estimator, Robot(), steps, rows, horizon, progress)
+
+
 def predict_kinematic(robot: Robot, steps: Steps, horizon: int, every: int = 1) -> Prediction:
     """Do as `predict` with the unicycle model."""
-    return _replay(Estimator(None), robot, steps, horizon, every)
+    estimator = Estimator(None)
+    return _replay(estimator, robot, steps, _starts(steps, horizon, every, estimator.step), horizon)
 
 
-def _estimator(model: Model) -> Estimator:
-    """The papers' networks, with neither physics nor modes, predict as published: unadapted."""
-    estimator, settings = Estimator(model), model.settings
-    estimator.use(True, settings.physics == "slip" or settings.conditioning == "modes")
-    return estimator
-
-
-def _replay(
-    estimator: Estimator, robot: Robot, steps: Steps, horizon: int, every: int
-) -> Prediction:
+def _starts(steps: Steps, horizon: int, every: int, step: float) -> Ints:
     if not 1 <= horizon <= MAX_HORIZON_STEPS:
-        allowed = f"{estimator.step:g} to {MAX_HORIZON_STEPS * estimator.step:g} s"
-        raise InputError(f"the horizon must be within {allowed}")
+        raise InputError(f"the horizon must be within {step:g} to {MAX_HORIZON_STEPS * step:g} s")
     if not np.isfinite(steps.command).any():
         raise InputError("the log has no commands, and predictions are made from them")
     rows = np.arange(0, len(steps) - horizon, every)
-    span = steps.time[rows + horizon] - steps.time[rows]
-    rows = rows[span < (horizon + 0.5) * estimator.step]
+    return rows[steps.time[rows + horizon] - steps.time[rows] < (horizon + 0.5) * step]
+
+
+def _replay(
+    estimator: Estimator,
+    robot: Robot,
+    steps: Steps,
+    rows: Ints,
+    horizon: int,
+    progress: Callable[[int], object] | None = None,
+) -> Prediction:
     commands = np.ascontiguousarray(command_of(steps)[:, :, None], np.float32)
     motion, half_width = np.zeros((2, len(rows), horizon, 3))
+    mode, unknown = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
     limits, seen = ramp_limits(robot, estimator.step), 0
     for index, row in enumerate(rows.tolist()):
-        estimator.update(steps[seen : row + 1])
+        if labels := estimator.update(steps[seen : row + 1]):
+            mode[index], unknown[index] = labels.mode[-1], labels.unknown[-1]
+        if progress:
+            progress(row + 1 - seen)
         seen, start = row + 1, estimator.start()
         assert start is not None
         ahead = commands[seen : seen + horizon]
@@ -91,7 +124,7 @@ def _replay(
         else:
             states = roll_kinematic(start, ahead, estimator.step, limits, estimator.delay_steps)
             motion[index] = _body_motion(start, states, estimator.step)[:, :, 0]
-    return Prediction(rows, motion, half_width)
+    return Prediction(rows, motion, half_width, mode, unknown)
 
 
 def _body_motion(start: Start, states: Floats, step: float) -> Floats:
@@ -106,9 +139,10 @@ def calibrated(model: Model, held_out: list[tuple[Steps, Bools]], horizon: int) 
     assert model.ensemble is not None
     scores = []
     for steps, marked in held_out:
-        said = _replay(_estimator(model), Robot(), steps, horizon, _CALIBRATION_STRIDE)
+        rows = _starts(steps, horizon, _CALIBRATION_STRIDE, model.step)
+        said = predict_as_trained(model, steps, rows[marked[rows]], horizon)
         error = np.abs(observed_motion(steps, said.rows, horizon) - said.motion)
-        scores.append((error / said.half_width)[marked[said.rows]])
+        scores.append(error / said.half_width)
     pooled = np.concatenate(scores)
     if np.isfinite(pooled).sum(axis=0).min() < _FEWEST_TO_CALIBRATE:
         return model

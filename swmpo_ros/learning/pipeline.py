@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from swmpo_ros.dynamics.prediction import calibrated
 from swmpo_ros.learning.recipes import RECIPES, Recipe
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, Steps
 from swmpo_ros.modes.labels import Labels
+from swmpo_ros.modes.robot.excerpts import Excerpt, Excerpts
 from swmpo_ros.modes.robot.training_logs import TrainingLogs
 from swmpo_ros.modes.training import fit_identification
 from swmpo_ros.slip.model import SlipModel
@@ -29,16 +31,36 @@ def train(
     """Learn a model, without labels. It has no ensemble if no log has commands and a twist."""
     logs = TrainingLogs.of(logs)
     identification, labels = fit_identification(logs, recipe.identification, seed)
-    provenance = {
-        "trained": datetime.now(timezone.utc).date().isoformat(),
-        "seed": str(seed),
-        "seconds": f"{sum(map(len, logs)) * DEFAULT_STEP_S:.0f}",
-    }
+    provenance = provenance_of(logs, seed)
     channels = tuple(dict.fromkeys(name for steps in logs for name in steps.channels()))
     model = Model(
         DEFAULT_STEP_S, channels, recipe.robot, recipe.dynamics, provenance, identification, None
     )
-    return with_dynamics(model, logs, labels, seed, progress, identification.slip)
+    model = with_dynamics(model, logs, labels, seed, progress, identification.slip)
+    return with_excerpts(model, logs, labels) if recipe.identification.can_grow else model
+
+
+def provenance_of(logs: Sequence[Steps], seed: int) -> dict[str, str]:
+    """Describe a training that happens now."""
+    return {
+        "trained": datetime.now(timezone.utc).date().isoformat(),
+        "seed": str(seed),
+        "seconds": f"{sum(map(len, logs)) * DEFAULT_STEP_S:.0f}",
+    }
+
+
+def with_excerpts(
+    model: Model, logs: Sequence[Steps], labels: Sequence[Labels], earlier: Sequence[Excerpt] = ()
+) -> Model:
+    """Keep the most varied of earlier excerpts and of logs; `labels` are of both, in that order."""
+    first = 1 + max((each.source for each in earlier), default=-1)
+    sourced = [(each.steps, each.source) for each in earlier] + [*zip(logs, count(first))]
+    offered = [
+        Excerpt(steps, own.mode, source)
+        for (steps, source), own in zip(sourced, labels, strict=True)
+    ]
+    kept = Excerpts.chosen_from(offered, model.identification.senses.uses_vibration)
+    return replace(model, excerpts=kept)
 
 
 def with_dynamics(

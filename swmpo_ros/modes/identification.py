@@ -43,6 +43,11 @@ class IdentificationSettings(Settings):
     )
 
     @property
+    def can_grow(self) -> bool:
+        """The published forms read raw poses, which excerpts of other frames would spoil."""
+        return self.mode_form == self.situation_form == "default"
+
+    @property
     def forms(self) -> tuple[RobotModeForm, SituationForm]:
         """The forms that are named here."""
         return ROBOT_MODE_FORMS[self.mode_form], SITUATION_FORMS[self.situation_form]

@@ -1,19 +1,23 @@
 """Learns an `Identification` from a robot's logs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 
 from swmpo_ros.errors import InputError
 from swmpo_ros.logs.steps import IMU, Steps
+from swmpo_ros.modes.core.chain import FREE
 from swmpo_ros.modes.core.primitives import Primitives
+from swmpo_ros.modes.core.transitions import View
 from swmpo_ros.modes.fit.hindsight import label_by_likelihood
-from swmpo_ros.modes.fit.kinds import discover_kinds
+from swmpo_ros.modes.fit.kinds import discover_kinds, fit_kinds, grow_kinds
 from swmpo_ros.modes.fit.regression import Regression
 from swmpo_ros.modes.identification import Identification, IdentificationSettings
 from swmpo_ros.modes.labels import Labels
 from swmpo_ros.modes.robot.evidence import Evidence, EvidenceReader, explain, pieces
+from swmpo_ros.modes.robot.excerpts import Excerpt
 from swmpo_ros.modes.robot.features import SensorProfile
 from swmpo_ros.modes.robot.signals import HISTORY_STEPS, Signals
 from swmpo_ros.modes.robot.situation_training import learn_situations
@@ -34,19 +38,64 @@ def fit_identification(
     logs: Sequence[Steps], settings: IdentificationSettings, seed: int = 0
 ) -> tuple[Identification, list[Labels]]:
     """Learn from logs, without labels. Also returns each log's labels in hindsight."""
-    mode_form, situation_form = settings.forms
     logs = TrainingLogs.of(logs)
-    sensors = _sensor_profile(logs)
-    slip = _slip_model(logs, sensors, settings)
+    sensors, slip = sensor_profile(logs), None
+    if _allows_slip(sensors, settings) and (course := Course(logs)).suffices:
+        slip = discover_kinds(course, logs.command_delay or 0.0, settings.modes)
+    learn = partial(settings.forms[0].fitting.learn_primitives, modes=settings.modes, seed=seed)
+    return _completed(logs, sensors, settings, slip, learn, seed)
+
+
+def grow_identification(
+    known: Identification,
+    kept: Sequence[Excerpt],
+    logs: Sequence[Steps],
+    settings: IdentificationSettings,
+    seed: int = 0,
+) -> tuple[Identification, list[Labels]]:
+    """Do as `fit_identification` for excerpts and then logs. The known modes keep their numbers."""
+    from swmpo_ros.modes.fit.discovery import extend_primitives
+
+    earlier, modes = [each.steps for each in kept], np.concatenate([each.mode for each in kept])
+    everything, slip = TrainingLogs([*earlier, *logs]), None
+    if _allows_slip(known.senses, settings) and (course := Course(earlier)).suffices:
+        delay = everything.command_delay or 0.0
+        slip = known.slip or fit_kinds(course, delay, np.eye(known.modes)[modes])
+        slip = grow_kinds(slip, earlier, modes, Course(logs), settings.modes)
+    anchors = np.concatenate([modes, np.full(sum(map(len, logs)), FREE)])
+    learn = partial(
+        extend_primitives, anchors=anchors, known=known.modes, modes=settings.modes, seed=seed
+    )
+    grown, labels = _completed(
+        everything, known.senses, settings, slip, learn, seed, unplaced=len(modes)
+    )
+    # Positions in another frame cannot be compared, so rules that were learned stay as they are.
+    if known.machine and known.machine.rules():
+        machine = known.machine.with_modes(grown.modes)
+        grown = replace(grown, machine=machine, known_cells=known.known_cells)
+    return grown, labels
+
+
+def _completed(
+    logs: Sequence[Steps],
+    sensors: SensorProfile,
+    settings: IdentificationSettings,
+    slip: SlipModel | None,
+    learn_primitives: Callable[[Sequence[View], Bools], tuple[Primitives, ...]],
+    seed: int,
+    unplaced: int = 0,
+) -> tuple[Identification, list[Labels]]:
+    """Learn all but the slip model. The first `unplaced` steps teach no predicates."""
+    mode_form, situation_form = settings.forms
     sensors = replace(sensors, by_slip=slip is not None)
     evidence, starts = _read(logs, sensors, settings, slip)
+    evidence.guards[:unplaced] = np.nan
     if slip:
         shares = label_by_likelihood(evidence.slip_likelihood, starts, slip.weighing.hazard)[1]
         regressions = [Regression(view) for view in evidence.views]
         primitives = tuple(each.primitives(each.fit(shares)) for each in regressions)
     else:
-        learn = mode_form.fitting.learn_primitives
-        primitives = learn(evidence.views, starts, settings.modes, seed)
+        primitives = learn_primitives(evidence.views, starts)
     mode, belief = _in_hindsight(settings, primitives, slip, evidence, starts)
     modes = belief.shape[1]
 
@@ -88,19 +137,10 @@ def refit_predicates(identification: Identification, logs: Sequence[Steps]) -> I
     return replace(identification, machine=machine, known_cells=known)
 
 
-def _slip_model(
-    logs: TrainingLogs, sensors: SensorProfile, settings: IdentificationSettings
-) -> SlipModel | None:
-    """Find the kinds of ground by physics, where the settings and the logs allow it."""
+def _allows_slip(sensors: SensorProfile, settings: IdentificationSettings) -> bool:
+    """Say whether the kinds of ground are to be found by physics."""
     wanted = settings.motion_model == "slip" and settings.forms[0].fitting.weighs_evidence
-    if not (wanted and sensors.uses_motion and {*sensors.channels} >= DRIVEN_CHANNELS):
-        return None
-    course = Course(logs)
-    return (
-        discover_kinds(course, logs.command_delay or 0.0, settings.modes)
-        if course.suffices
-        else None
-    )
+    return wanted and sensors.uses_motion and {*sensors.channels} >= DRIVEN_CHANNELS
 
 
 def _in_hindsight(
@@ -128,7 +168,9 @@ def _shared_channels(logs: Sequence[Steps]) -> tuple[str, ...]:
     return channels
 
 
-def _sensor_profile(logs: TrainingLogs) -> SensorProfile:
+def sensor_profile(logs: Sequence[Steps]) -> SensorProfile:
+    """Find what logs can tell about the ground."""
+    logs = TrainingLogs.of(logs)
     channels, steps = _shared_channels(logs), Steps.concatenate(logs)
     step = float(np.median(np.diff(steps.time)))
     # One step less, since the estimate can overshoot.

@@ -52,6 +52,7 @@ class ControlNode(ManagedNode):
     def __init__(self, shared: Estimation | None = None) -> None:
         super().__init__("swmpo_control")
         self._estimation = shared or Estimation(self)
+        self.settings.follow_model(self._estimation.model_name)
         self._estimation.on_estimator.append(self._on_estimator)
         self._estimation.on_steps.insert(0, self._on_steps)
         self._robot = self.settings.live(Robot(), lambda new: self._tune(new, self._tuning.value))
@@ -113,6 +114,7 @@ class ControlNode(ManagedNode):
         now, mission = self.now(), self._mission
         if self._estimation.node is self:
             self._estimation.examine(health)
+        self._estimation.pairing.examine_robot(health, self._robot.value)
         if mission.status == Status.FAILED:
             health.errors.append(mission.reason)
         if not self._requests.get_subscription_count():

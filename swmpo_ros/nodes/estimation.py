@@ -22,6 +22,7 @@ from swmpo_ros.modes.guarded import GuardedIdentifier
 from swmpo_ros.modes.labels import Labels
 from swmpo_ros.nodes import wiring
 from swmpo_ros.nodes.managed import Health, ManagedNode
+from swmpo_ros.nodes.pairing import Pairing
 from swmpo_ros.nodes.rclpy_private import take_waiting
 from swmpo_ros.nodes.settings import KINEMATIC, ModelSettings
 from swmpo_ros.nodes.topics import messages
@@ -52,8 +53,16 @@ class Estimation:
         self.odometry_frame = ""
         self.node = node
         self._choice = node.settings.live(ModelSettings(model), self._swap)
+        node.settings.follow_model(self.model_name)
         self._log_settings = node.settings.fixed(LogSettings())
         self._forget()
+        self.pairing = Pairing(self._log_settings)
+        self.on_steps.append(lambda steps, *_: self.pairing.add(steps))
+
+    @property
+    def model_name(self) -> str:
+        """As the parameter has it."""
+        return self._choice.value.model
 
     def _forget(self) -> None:
         self.odometry = Feed()
@@ -126,6 +135,7 @@ class Estimation:
         if complaint := self.odometry.complaint(now, _SILENCE_S):
             topic = self.node.full_topic("odom")
             health.errors.append(f"{topic} is {complaint}: start its publisher, or remap odom")
+        self.pairing.examine(health)
         if trouble := self.trouble(now):
             health.errors.append(trouble)
         for topic in ("cmd_vel", "cmd_vel_applied"):
@@ -144,6 +154,7 @@ class Estimation:
     def _load(self, choice: ModelSettings) -> None:
         named = choice.model not in ("", KINEMATIC)
         model = load_model(typed_path(choice.model)) if named else None
+        model = self.pairing.admit(model, drives=bool(self.on_estimator))
         self.node.get_logger().info(f"loading {choice.model}; a first start compiles for a while")
         # This warms the kernels. Later, messages would pile up behind the first step.
         Controller(Estimator(model), Robot(), ControlSettings())

@@ -1,6 +1,7 @@
 """Entry points. Imports are late, so that each process loads only what it runs."""
 
 import importlib
+import json
 import signal
 import sys
 from collections.abc import Sequence
@@ -47,7 +48,10 @@ def up(model: str, ros_arguments: Sequence[str]) -> None:
 
         identifier = IdentificationNode(model)
         controller = ControlNode(identifier.estimation)
-        with child([*node_arguments("safety"), *ros_arguments]) as guard:
+        # Safety takes the robot's limits from the same model. Quoted, any name is text to YAML.
+        name = json.dumps(identifier.estimation.model_name, ensure_ascii=False)
+        same_model = ["--ros-args", "-p", f"swmpo_safety:model:={name}"]
+        with child([*node_arguments("safety"), *ros_arguments, *same_model]) as guard:
             identifier.start()
             controller.start()
 

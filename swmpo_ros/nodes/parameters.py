@@ -15,7 +15,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from swmpo_ros.errors import InputError
-from swmpo_ros.support.settings import Declaration, Settings
+from swmpo_ros.learning.stated import left_unset, stated_in
+from swmpo_ros.nodes.rclpy_private import given_names
+from swmpo_ros.support.files import typed_path
+from swmpo_ros.support.settings import Declaration, Settings, Value
 
 _Settings = TypeVar("_Settings", bound=Settings)
 
@@ -36,8 +39,14 @@ class Parameters:
         """Called before a change, which they refuse by raising `InputError`."""
         self.on_changed: list[Callable[[Mapping[str, Any]], None]] = []
         self._node = node
+        self._stated: dict[str, Value] = {}
         self._groups: list[Group[Any]] = []
         node.add_on_set_parameters_callback(self._on_set)
+
+    def follow_model(self, model: str) -> None:
+        """Let the mounts and limits that a model was told be the defaults of later declarations."""
+        if model:
+            self._stated = left_unset(stated_in(typed_path(model)), given_names(self._node))
 
     def fixed(self, defaults: _Settings) -> _Settings:
         """Declare settings that are read once, at start-up."""
@@ -56,7 +65,7 @@ class Parameters:
         self._declare(defaults, read_only=False, only=name)
 
     def _declare(self, defaults: _Settings, *, read_only: bool, only: str = "") -> _Settings:
-        values = {}
+        defaults, values = defaults.overridden(self._stated), {}
         for name, declaration in defaults.declarations():
             if only not in ("", name):
                 continue

@@ -10,9 +10,13 @@ from swmpo_ros.support.settings import Declaration, Settings
 
 _ESTIMATING = "`swmpo_identification`, and `swmpo_control` when it runs alone"
 _DRIVING = "`swmpo_control` or `swmpo_safety`; the other follows"
+_STATED = "At start-up, every node takes its [mounts and limits](training.md#mounts-and-limits)."
 GROUPS: dict[type[Settings], tuple[str, str]] = {
     NodeSettings: ("Topics", "Read at start-up by every node."),
-    ModelSettings: ("Model", f"Changes live, on {_ESTIMATING}."),
+    ModelSettings: (
+        "Model",
+        f"Changes live, on {_ESTIMATING}. {_STATED}",
+    ),
     LogSettings: (
         "Sensors",
         f"Read at start-up by {_ESTIMATING}. `swmpo_safety` reads `odometry_mount` too.",

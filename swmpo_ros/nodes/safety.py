@@ -14,6 +14,7 @@ from swmpo_ros.logs.stream.rigging import Rigging, xyz
 from swmpo_ros.nodes import wiring
 from swmpo_ros.nodes.managed import Health, ManagedNode, status_message
 from swmpo_ros.nodes.parameters import Group
+from swmpo_ros.nodes.settings import ModelSettings
 from swmpo_ros.nodes.sharing import Sharing
 from swmpo_ros.nodes.topics import messages
 from swmpo_ros.nodes.topics.button import Button
@@ -39,6 +40,7 @@ class SafetyNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__("swmpo_safety")
+        self.settings.follow_model(self.settings.fixed(ModelSettings()).model)
         robot: Group[Robot] = self.settings.live(
             Robot(), lambda new: self._gate.reconfigure(new, limits.value)
         )

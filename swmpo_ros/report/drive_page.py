@@ -29,6 +29,8 @@ def drive_page(world: World, episode: Episode, summary: dict[str, Any]) -> bytes
         "Cross-track RMS": f"{summary['cross_track_rms']:.3f} m",
         "Model": summary["model"] or "none",
     }
+    if warnings := summary.get("warnings"):
+        facts["Warning"] = ". Also, ".join(warnings)
     laps = [
         [
             str(lap["lap"]),

@@ -35,7 +35,7 @@ def mode_table(replay: Replay) -> Table:
         command, twist = steps.command[inside], steps.twist[inside]
         rows.append(
             {
-                "Mode": str(each),
+                "Mode": replay.model.mode_title(each),
                 "Share of driving": f"{inside.sum() / max(replay.moving.sum(), 1):.0%}",
                 "Visits": str(np.count_nonzero(begins & (mode == each))),
                 "Speed (m/s)": _rms(twist[:, 0]),
@@ -47,7 +47,7 @@ def mode_table(replay: Replay) -> Table:
         )
     header = [name for name in rows[0] if any(row[name] for row in rows)]
     caption = (
-        "A mode is a kind of dynamics found without labels, so it has a number and no name. "
+        "A mode is a kind of dynamics found without labels, and `swmpo name` names it. "
         "Figures are root mean squares while moving, and ratios are least-squares slopes. "
         "They also depend on how the robot was driven there."
     )
@@ -86,6 +86,6 @@ def _draw_path(replay: Replay) -> Figure:
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
     tidy(axes)
-    handles = [*mode_patches(np.unique(mode)), *marks]
+    handles = [*mode_patches(np.unique(mode), replay.model.mode_title), *marks]
     figure.legend(handles=handles, loc="outside right upper", frameon=False)
     return figure

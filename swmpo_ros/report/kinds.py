@@ -14,7 +14,7 @@ def kinds_section(replay: Replay) -> list[Block]:
     kinds, drive = ensemble.slip.kinds, ensemble.slip.drive
     rows = [
         [
-            str(mode) if ensemble.modes else "all",
+            replay.model.mode_title(mode) if ensemble.modes else "all",
             f"{kind.grip:.1f}",
             "{:.1f}, {:.1f}".format(*kind.grips),
             "{:.2f}, {:.2f}".format(*kind.gains),
@@ -31,5 +31,5 @@ def kinds_section(replay: Replay) -> list[Block]:
     top = f" It obeys up to {drive.top_speed:.2f} m/s." if drive.top_speed < Drive.top_speed else ""
     return [
         Table(header, rows, caption, [colour(mode) for mode in range(len(kinds))]),
-        f"The base answers a command after about {drive.delay + drive.motor_lag:.2f} s.{top}",
+        f"The base answers a command after about {drive.response:.2f} s.{top}",
     ]

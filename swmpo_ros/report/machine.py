@@ -1,15 +1,16 @@
 """The state diagram, and the rules on its arrows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from swmpo_ros.dynamics.model import Model
 from swmpo_ros.modes.core.machine import Rule
 from swmpo_ros.report.page import Block, Listing, Omission, Picture
 from swmpo_ros.report.replay import Replay
-from swmpo_ros.report.style import FAINT, colour, new_figure
+from swmpo_ros.report.style import FAINT, colour, mode_patches, new_figure
 from swmpo_ros.support.arrays import Ints
 
 _BEND = 0.12
@@ -26,7 +27,7 @@ def machine_section(replay: Replay) -> list[Block]:
     caption = "An arrow's number counts the switches in this log."
     if rules:
         caption += " A dotted arrow has a rule but was not taken."
-    blocks: list[Block] = [Picture(_draw(replay.switches(), rules), caption)]
+    blocks: list[Block] = [Picture(_draw(replay.switches(), rules, replay.model), caption)]
     if not rules:
         reason = "rules say where a mode begins, and training had no poses to learn them from"
         return [*blocks, Omission(reason)]
@@ -37,23 +38,23 @@ def machine_section(replay: Replay) -> list[Block]:
             f"them: at the end of this log they were trusted {replay.stored_trust:.0%}. "
             "Ground driven earlier in the same log is remembered regardless."
         )
-    return [*blocks, *rule_listings(rules, identification.modes)]
+    return [*blocks, *rule_listings(rules, identification.modes, replay.model.mode_name)]
 
 
-def rule_listings(rules: Sequence[Rule], modes: int) -> list[Listing]:
+def rule_listings(rules: Sequence[Rule], modes: int, name: Callable[[int], str]) -> list[Listing]:
     """List each predicate once, however many modes it leads out of."""
     sources: dict[tuple[int, tuple[str, ...]], list[int]] = {}
     for rule in sorted(rules, key=lambda rule: rule.target):
         sources.setdefault((rule.target, rule.clauses), []).append(rule.source)
     listings = []
     for (target, clauses), origins in sources.items():
-        origin = "any mode" if 1 < len(origins) == modes - 1 else ", ".join(map(str, origins))
+        origin = "any mode" if 1 < len(origins) == modes - 1 else ", ".join(map(name, origins))
         others = f", or {len(clauses) - 1} more" if len(clauses) > 1 else ""
-        listings.append(Listing(f"{origin} → {target} when {clauses[0]}{others}", clauses))
+        listings.append(Listing(f"{origin} → {name(target)} when {clauses[0]}{others}", clauses))
     return listings
 
 
-def _draw(switches: Ints, rules: Sequence[Rule]) -> Figure:
+def _draw(switches: Ints, rules: Sequence[Rule], model: Model) -> Figure:
     modes = len(switches)
     figure = new_figure(1.8 if modes == 2 else 3.4 + 0.25 * modes, 7.0)
     axes = figure.subplots()
@@ -88,4 +89,7 @@ def _draw(switches: Ints, rules: Sequence[Rule]) -> Figure:
     axes.set(xlim=(-1.25, 1.25), ylim=(places.imag.min() - 0.3, places.imag.max() + 0.3))
     axes.set_aspect("equal")
     axes.set_axis_off()
+    if model.mode_names:
+        handles = mode_patches(range(modes), model.mode_title)
+        figure.legend(handles=handles, loc="outside right upper", frameon=False)
     return figure

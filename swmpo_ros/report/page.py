@@ -2,8 +2,10 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
@@ -22,7 +24,10 @@ class Picture:
     def data(self) -> str:
         """The figure as a PNG in base64; unlike an SVG's, its size does not grow with the log."""
         file = io.BytesIO()
-        self.figure.savefig(file, format="png", dpi=_DOTS_PER_INCH)
+        with warnings.catch_warnings():
+            # A mode's name may be in a script that the font lacks. Tables still show it.
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            self.figure.savefig(file, format="png", dpi=_DOTS_PER_INCH)
         return base64.b64encode(file.getvalue()).decode()
 
 
@@ -55,10 +60,24 @@ class Omission:
     reason: str
 
 
+@dataclass(frozen=True)
+class Banner:
+    """What the reader must see first."""
+
+    headline: str
+    lines: Sequence[str]
+    tone: Literal["good", "bad", "neutral"]
+
+
 Block = str | Picture | Table | Listing | Omission
 
 
-def render(title: str, facts: Mapping[str, str], sections: Mapping[str, Sequence[Block]]) -> bytes:
+def render(
+    title: str,
+    facts: Mapping[str, str],
+    sections: Mapping[str, Sequence[Block]],
+    banner: Banner | None = None,
+) -> bytes:
     """Return the page. All text is escaped."""
     environment = Environment(
         loader=PackageLoader(__package__, "."),
@@ -68,6 +87,7 @@ def render(title: str, facts: Mapping[str, str], sections: Mapping[str, Sequence
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    page = environment.get_template("page.html").render(title=title, facts=facts, sections=sections)
+    template = environment.get_template("page.html")
+    page = template.render(title=title, facts=facts, sections=sections, banner=banner)
     # A file name need not be valid Unicode.
     return page.encode(errors="replace")

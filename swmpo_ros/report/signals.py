@@ -97,7 +97,10 @@ def _draw(replay: Replay, rows: slice) -> Figure:
     _draw_belief(belief, time, labels.belief)
     situation.plot(time, labels.situation, color=INK, linewidth=0.8, drawstyle="steps-post")
     situation.yaxis.set_major_locator(MaxNLocator(3, integer=True, min_n_ticks=1))
-    handles = [*mode_patches(np.unique(labels.mode)), Line2D([], [], color=INK, label="measured")]
+    handles = [
+        *mode_patches(np.unique(labels.mode), replay.model.mode_title),
+        Line2D([], [], color=INK, label="measured"),
+    ]
     for axes, (measured, command) in zip(middle, signals.values(), strict=True):
         axes.plot(time, measured, color=INK, linewidth=0.7, zorder=3)
         if command is not None:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from swmpo_ros.report.page import Block, Omission, Picture, Table
 from swmpo_ros.report.replay import Replay
-from swmpo_ros.report.style import ALARM, INK, PAGE_WIDTH_IN, colour, new_figure, tidy
+from swmpo_ros.report.style import ALARM, INK, PAGE_WIDTH_IN, colour, new_figure, plain, tidy
 from swmpo_ros.support.arrays import Floats, Ints
 
 # Single steps are mostly noise, so a point is the mean of several.
@@ -82,7 +82,7 @@ def _draw(replay: Replay, rows: Ints, met: Ints, usual_mode: Ints) -> Figure:
         own = met[usual_mode[met] == each]
         centres = (replay.model.identification.library.means[own] - origin) @ projection
         _draw_centres(axes, own, centres, _NUMBER_ROOM * np.ptp(dots, axis=0))
-        axes.set_title(f"mode {each}", fontsize=10, loc="left")
+        axes.set_title(plain(replay.model.mode_title(each)), fontsize=10, loc="left")
         tidy(axes)
     for axes in panels[len(modes) :]:
         axes.set_axis_off()
@@ -106,7 +106,8 @@ def _table(replay: Replay, rows: Ints, met: Ints, usual_mode: Ints) -> Table:
     for each in listed:
         own = rows[labels.situation[rows] == each]
         shares = f"{len(own) / len(rows):.1%}", f"{labels.unknown[own].mean():.0%}"
-        cells.append([str(each), str(usual_mode[each]), f"{symbols[each]:.3f}", *shares])
+        mode = replay.model.mode_title(usual_mode[each])
+        cells.append([str(each), mode, f"{symbols[each]:.3f}", *shares])
     caption = f"The log meets {len(met)} of the library's {len(symbols)} situations."
     if len(met) > len(listed):
         caption += " These are the commonest."

@@ -1,6 +1,6 @@
 """What the figures share: a mode has one colour in all of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,9 +29,16 @@ def colours(labels: Ints) -> Floats:
     return to_rgba_array(_PALETTE)[labels % len(_PALETTE)]
 
 
-def mode_patches(modes: Iterable[int]) -> list[Patch]:
+def mode_patches(
+    modes: Iterable[int], title: Callable[[int], str] = "mode {}".format
+) -> list[Patch]:
     """Return a legend's handles."""
-    return [Patch(color=colour(mode), label=f"mode {mode}") for mode in modes]
+    return [Patch(color=colour(mode), label=plain(title(mode))) for mode in modes]
+
+
+def plain(text: str) -> str:
+    """Keep matplotlib from reading a user's text as mathematics."""
+    return text.replace("$", r"\$")
 
 
 def new_figure(height: float, width: float = PAGE_WIDTH_IN) -> Figure:

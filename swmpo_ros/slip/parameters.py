@@ -95,6 +95,11 @@ class Drive(NamedNumbers):
     steering_arm: float = _number(0.28, 0.7, 0.03, 3.0)
     """A rim's speed for each rad/s that is asked for."""
 
+    @property
+    def response(self) -> float:
+        """Seconds after which the wheels have mostly answered a small change of command."""
+        return self.delay + self.motor_lag
+
 
 @dataclass(frozen=True)
 class Chassis(NamedNumbers):

@@ -22,7 +22,7 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**30
 _ARRAYS = re.compile(r"arrays-[0-9a-f]{12}\.safetensors")
-_DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, SafetensorError)
+DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, SafetensorError)
 
 _Stored = TypeVar("_Stored")
 
@@ -91,18 +91,23 @@ def load(folder: Path, kind: str, shape: type[_Stored]) -> _Stored:
         raise
     except KeyError as error:
         objection = f"is damaged: {error} is missing. Copy it again or retrain"
-    except (FileNotFoundError, *_DAMAGE) as error:
+    except (FileNotFoundError, *DAMAGE) as error:
         objection = f"is damaged: {error}. Copy it again or retrain"
     except OSError as error:
         objection = f"cannot be read: {error.strerror}"
     raise InputError(f"the model in {folder} {objection}")
 
 
+def manifest_of(folder: Path) -> Any:
+    """Return a folder's manifest, unchecked. May raise `OSError`, or one of `DAMAGE`."""
+    return json.loads(_read(folder / MANIFEST))
+
+
 def _read_whole(folder: Path, kind: str) -> tuple[Any, Arrays]:
     """Read a manifest and its arrays without a lock, so that no save can hold up a node."""
     while True:
         written = (folder / MANIFEST).stat()
-        manifest = json.loads(_read(folder / MANIFEST))
+        manifest = manifest_of(folder)
         if objection := _objection(manifest, kind):
             raise InputError(f"the model in {folder} {objection}")
         try:
@@ -133,8 +138,8 @@ def _kind_in(folder: Path, if_damaged: str) -> object:
     if not (folder / MANIFEST).is_file():
         return None
     try:
-        manifest = json.loads(_read(folder / MANIFEST))
-    except _DAMAGE:
+        manifest = manifest_of(folder)
+    except DAMAGE:
         return if_damaged if any(map(_is_arrays, folder.iterdir())) else None
     ours = isinstance(manifest, dict) and {"format_version", "arrays_sha256"} <= manifest.keys()
     return manifest.get("kind") if ours else None

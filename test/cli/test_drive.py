@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from swmpo_ros.cli import drive
+from swmpo_ros.learning.model_folder import SHIPPED_MODEL, load_model, save_model
+from swmpo_ros.robot import Robot
 from swmpo_ros.sim.world import ASPHALT
 from swmpo_ros.sim.worlds import make_world
 from swmpo_ros.support.files import staged_together
@@ -84,6 +86,17 @@ def test_an_unfinished_drive_is_a_result(driven, model, tmp_path):
     assert not summary["finished"]
     assert summary["collisions"] > 0
     assert [lap["finished"] for lap in summary["laps"]] == [False]
+
+
+def test_a_model_gives_its_limits_and_is_named_on_another_robot(driven, tmp_path, capsys):
+    shipped, names = load_model(SHIPPED_MODEL), ("max_turn_rate", "footprint_length")
+    told = replace(shipped, robot=Robot(max_turn_rate=0.9), stated_limits=names)
+    save_model(tmp_path / "model", told)
+    own = driven(tmp_path / "own", "--model", tmp_path / "model")
+    assert (own["settings"]["max_turn_rate"], own["warnings"]) == (0.9, [])
+    other = driven(tmp_path / "other", "--model", tmp_path / "model", "--robot", "husky")
+    assert "another robot" in other["warnings"][0]
+    assert "another robot" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("replacing", [False, True])

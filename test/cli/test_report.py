@@ -1,14 +1,15 @@
 import base64
+import json
 import shutil
 from dataclasses import replace
 from xml.etree.ElementTree import fromstring
 
-import numpy as np
 import pytest
 
 from swmpo_ros.learning.model_folder import load_model, save_model
 
-PATH, GROUND, MACHINE, SIGNALS, SITUATIONS, ERROR, ATTRIBUTION = HEADINGS = (
+SCORES, PATH, GROUND, MACHINE, SIGNALS, SITUATIONS, ERROR, ATTRIBUTION = HEADINGS = (
+    "Errors by mode",
     "Path and modes",
     "Ground",
     "State machine",
@@ -31,9 +32,9 @@ def sections(text):
     return {section.findtext("h2"): section for section in parsed(text).iter("section")}
 
 
-def facts(text):
-    terms = [each.text for each in parsed(text).find("dl")]
-    return dict(zip(terms[::2], terms[1::2], strict=True))
+def banner(text):
+    """It must come straight after the title."""
+    return "".join(parsed(text)[1].itertext())
 
 
 def omissions(text):
@@ -55,14 +56,17 @@ def report(swmpo, tmp_path_factory):
 def page(report, model, log, tmp_path_factory):
     """Of a model and a log with markup in their names."""
     folder, loaded = tmp_path_factory.mktemp("named"), load_model(model)
-    save_model(folder / MARKUP, replace(loaded, provenance={MARKUP: MARKUP}))
+    save_model(
+        folder / MARKUP,
+        replace(loaded, provenance={MARKUP: MARKUP}, mode_names=(MARKUP, r"$\frac$ 氷")),
+    )
     return report(folder / MARKUP, shutil.copy(log, folder / f"{MARKUP}.csv"), "--at", 20)
 
 
 def test_every_part_is_drawn_and_nothing_is_fetched(page):
     assert not omissions(page)
     found = sections(page)
-    assert [len(found[name].findall(".//img")) for name in HEADINGS] == [1, 0, 1, 2, 1, 1, 1]
+    assert [len(found[name].findall(".//img")) for name in HEADINGS] == [0, 1, 0, 1, 2, 1, 1, 1]
     assert "Grip (m/s²)" in "".join(found[GROUND].itertext())
     for image in parsed(page).iter("img"):
         data = image.get("src").removeprefix("data:image/png;base64,")
@@ -76,6 +80,8 @@ def test_names_stay_text(page):
     assert "<img src=x" not in page
     assert parsed(page).findtext("h1").count(MARKUP) == 2
     assert f"{MARKUP}: {MARKUP}" in [each.text for each in parsed(page).iter("dd")]
+    for name in (SCORES, PATH, GROUND, MACHINE, SITUATIONS):
+        assert MARKUP in "".join(sections(page)[name].itertext())
 
 
 def test_every_rule_is_listed(page, model):
@@ -84,32 +90,27 @@ def test_every_rule_is_listed(page, model):
     assert listed == {clause for rule in rules for clause in rule.clauses} != set()
 
 
-def test_the_error_is_that_of_predict(page, swmpo, model, log, read_table, tmp_path):
-    assert swmpo("predict", model, log, "-o", tmp_path / "said.csv") == 0
-    said, logged = read_table(tmp_path / "said.csv"), read_table(log)[::2]
-    place = logged["x"] + 1j * logged["y"]
-    moved = (place[20:] - place[:-20]) * np.exp(-1j * logged["yaw"][:-20])
-    # The page needs 3 s after a step, and the first step is not a transition.
-    expected = np.abs(said["dx"] + 1j * said["dy"] - moved)[1:-10]
-    _, count, learned, kinematic, *_ = (cell.text for cell in sections(page)[ERROR].iter("td"))
-    assert int(count) == len(expected)
-    assert float(learned) == pytest.approx(expected.mean(), abs=6e-4)
-    assert float(kinematic) > 2 * float(learned)
-    assert facts(page)["Prediction"].startswith(f"{learned} m")
-    assert "do not drive" not in page
+def test_it_opens_with_what_evaluate_finds(page, swmpo, model, log, capsys):
+    assert swmpo("evaluate", model, log, "--json") == 0
+    error = f"{json.loads(capsys.readouterr().out)['all']['position_m']:.3f} m"
+    assert banner(page).startswith("Verdict: fit")
+    assert error in banner(page)
+    assert error in "".join(sections(page)[SCORES].itertext())
 
 
-def test_a_model_that_loses_to_kinematics_is_called_unfit(report, model, make_log, tmp_path):
+def test_a_model_that_loses_to_a_unicycle_is_called_unfit(report, model, make_log, tmp_path):
     biased = load_model(model)
     biased.ensemble.weights.head_biases[:, 0] += 0.5
     save_model(tmp_path, biased)
-    assert "no gain: do not drive" in facts(report(tmp_path, make_log(seconds=5)))["Prediction"]
+    said = banner(report(tmp_path, make_log(seconds=20)))
+    assert said.startswith("Verdict: unfit")
+    assert "a unicycle with fitted gains" in said
 
 
 def test_without_pose_or_commands_it_says_what_is_left_out(report, labelling_model, make_log):
     log = make_log(seconds=10, without=("cmd_v", "cmd_w", "x", "y", "yaw"))
     reasons = omissions(report(labelling_model, log))
-    assert set(reasons) == {PATH, GROUND, MACHINE, ERROR, ATTRIBUTION}
+    assert set(reasons) == {SCORES, PATH, GROUND, MACHINE, ERROR, ATTRIBUTION}
     assert "no pose" in reasons[PATH]
     assert "no commands" in reasons[ERROR]
 
@@ -120,14 +121,14 @@ def test_predictions_that_diverge_are_counted(report, model, make_log, tmp_path)
     broken.ensemble.weights.biases[:] = broken.ensemble.weights.heads[:] = 1e38
     save_model(tmp_path, broken)
     text = report(tmp_path, make_log(seconds=5))
-    assert "20 prediction(s)" in omissions(text)[ERROR]
-    assert "do not drive" in facts(text)["Prediction"]
+    assert "diverges" in omissions(text)[ERROR]
+    assert "30 of its forecasts diverge" in banner(text)
 
 
 def test_a_robot_that_never_moves_gets_a_page(report, model, make_log):
     still = dict.fromkeys(("cmd_v", "cmd_w", "x", "y", "yaw", "vx", "wz"), 0.0)
     reasons = omissions(report(model, make_log(seconds=5, **still)))
-    assert set(reasons) == {SITUATIONS, ERROR, ATTRIBUTION}
+    assert set(reasons) == {SCORES, SITUATIONS, ERROR, ATTRIBUTION}
 
 
 def test_a_moment_of_log_gets_a_page_and_the_same_one_twice(report, model, make_log):

@@ -1,8 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from swmpo_ros.learning.model_folder import load_model
+from swmpo_ros.learning.model_folder import load_model, save_model
 
 
 def digest(folder):
@@ -29,10 +30,46 @@ def test_without_commands_it_says_that_the_model_cannot_drive(train, capsys):
     assert load_model(folder).ensemble is None
 
 
-@pytest.mark.parametrize(("seconds", "warned"), [(20, True), (130, False)])
-def test_it_says_if_the_driving_is_not_good_for_training(train, capsys, seconds, warned):
-    train("--modes", 1, "--max-epochs", 1, "--members", 2, seconds=seconds)
-    assert ("moves for only" in capsys.readouterr().out) == warned
+@pytest.mark.parametrize(("seconds", "verdict"), [(20, "unfit"), (130, "fit")])
+def test_it_ends_with_the_held_out_error_and_a_verdict(train, capsys, seconds, verdict):
+    folder = train("--modes", 1, "--max-epochs", 1, "--members", 2, seconds=seconds)
+    said, manifest = capsys.readouterr().out, json.loads((folder / "manifest.json").read_text())
+    assert ("moves for only" in said) == (verdict == "unfit")
+    assert manifest["verdict"] == verdict
+    assert f"Verdict: {verdict}" in said
+    assert f"{manifest['held_out']['position_m']:.3f} m" in said
+
+
+def test_mounts_and_limits_are_given_once(swmpo, train, log, tmp_path):
+    mount, quick = "0.2 0 0 0 0 0", ("--max-epochs", 1, "--members", 2, "--modes", 1)
+    first = train(*quick, "--odometry-mount", mount, "--max-speed", 1.2, seconds=45)
+    grown = tmp_path / "grown"
+    assert (
+        swmpo("train", log, "--from", first, "-o", grown, "--modes", 1, "--max-turn-rate", 2) == 0
+    )
+    assert load_model(grown).stated == {
+        "odometry_mount": mount,
+        "max_speed": 1.2,
+        "max_turn_rate": 2.0,
+    }
+
+    def predicted(*options):
+        assert swmpo("predict", grown, log, "-o", tmp_path / "said.csv", *options) == 0
+        return (tmp_path / "said.csv").read_text()
+
+    assert predicted() == predicted("--odometry-mount", mount) != predicted("--odometry-mount", "")
+
+
+def test_what_cannot_grow_is_refused(refused, model, labelling_model, log, make_log, tmp_path):
+    def growing(earlier, added, *options):
+        return refused("train", added, "--from", earlier, "-o", tmp_path / "grown", *options)
+
+    save_model(tmp_path / "old", replace(load_model(labelling_model), excerpts=None))
+    assert "keeps its 2 modes" in growing(model, log, "--modes", 1)
+    assert "published form" in growing(model, log, "--mode-form", "paper")
+    assert "too little" in growing(model, make_log(seconds=4))
+    assert "needs cmd_v" in growing(model, make_log(without=("cmd_v", "cmd_w")))
+    assert "without --from" in growing(tmp_path / "old", log)
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_training(refused, log, tmp_path):

@@ -4,6 +4,7 @@
 that release, and what its `swmpo label` and `swmpo predict --intervals` wrote for both models.
 """
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,20 @@ def test_a_format_1_model_opens_whole_and_still_knows_its_robot():
     pose[:, 0], twist[:, 0], imu[..., 5] = time, 1.0, 9.81
     cruising = Steps(time, np.tile([1.0, 0.0], (60, 1)), pose, twist, imu, ~first, first)
     assert predict(model, cruising, 20).motion[-1, -1] == pytest.approx([2, 0, 0], abs=0.1)
+
+
+def test_a_format_1_model_grows_and_keeps_its_modes(tmp_path):
+    here = Path(__file__).parent
+    drive, grown = tmp_path / "healthy.csv", tmp_path / "grown"
+    lines = gzip.decompress((here / "format_1_outputs" / "drive.csv.gz").read_bytes()).splitlines()
+    drive.write_bytes(b"\n".join(lines[: len(lines) // 2]))
+    quick = ["--modes", "4", "--max-epochs", "1", "--members", "2"]
+    grow = ["train", str(drive), "--from", str(here / "format_1"), "-o", str(grown), *quick]
+    assert main(grow) == 0
+    # The drive never leaves firm ground, and that release's mode 2 is the simulator's ice.
+    grips = [kind.grip for kind in load_model(grown).ensemble.slip.kinds]
+    assert grips[2] == pytest.approx(0.7, abs=0.3)
+    assert min(grips[:2] + grips[3:]) > 3.0
 
 
 @pytest.mark.parametrize("verb", ["label", "predict"])

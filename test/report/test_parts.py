@@ -8,9 +8,8 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from swmpo_ros.modes.core.machine import Rule
-from swmpo_ros.report.horizon import EXCERPT_STEPS, MOST_EXCERPTS, excerpts
 from swmpo_ros.report.machine import rule_listings
-from swmpo_ros.report.page import Listing, Omission, Table, render
+from swmpo_ros.report.page import Banner, Listing, Omission, Table, render
 from swmpo_ros.report.signals import posterior_image
 from swmpo_ros.report.situations import principal_components
 
@@ -19,9 +18,9 @@ from swmpo_ros.report.situations import principal_components
 def test_text_stays_text_in_every_block(text):
     table = Table([text], [[text, text]], text)
     blocks = [text, table, Listing(text, [text]), Omission(text)]
-    page = render(text, {text: text}, {text: blocks}).decode()
+    page = render(text, {text: text}, {text: blocks}, Banner(text, [text], "bad")).decode()
     body = fromstring(page[page.index("<body>") : page.index("</html>")])
-    for tag in ("h1", "dt", "dd", "a", "h2", "caption", "th", "td", "summary", "li"):
+    for tag in ("h1", "dt", "dd", "a", "h2", "caption", "th", "td", "summary", "li", "strong"):
         assert {element.text for element in body.iter(tag)} == {text}
     assert [element.text for element in body.iter("p")] == [text, f"Not shown: {text}."]
 
@@ -60,19 +59,13 @@ def test_the_posterior_image_keeps_each_columns_probability(count):
     np.testing.assert_allclose(image.sum(axis=0), 1.0)
 
 
-@given(st.integers(1, 900_000), st.floats(0.0, 0.999))
-def test_excerpts_are_bounded_and_lie_where_the_robot_moves(count, parked):
-    moving = np.arange(count) >= int(parked * count)
-    chosen = excerpts(moving)
-    assert 0 < sum(len(moving[each]) for each in chosen) <= EXCERPT_STEPS * MOST_EXCERPTS
-    assert all(moving[each].any() for each in chosen)
-
-
 def test_a_rule_that_all_modes_share_is_listed_once():
     rules = [
         Rule(0, 2, ("x > 1", "y > 2")),
         Rule(1, 2, ("x > 1", "y > 2")),
         Rule(2, 0, ("x <= 0",)),
     ]
-    titles = [listing.title for listing in rule_listings(rules, modes=3)]
-    assert titles == ["2 → 0 when x <= 0", "any mode → 2 when x > 1, or 1 more"]
+    titles = [
+        listing.title for listing in rule_listings(rules, 3, ["tar", "mud", "ice"].__getitem__)
+    ]
+    assert titles == ["ice → tar when x <= 0", "any mode → ice when x > 1, or 1 more"]

@@ -2,6 +2,8 @@
 
 import argparse
 
+import numpy as np
+
 from swmpo_ros.cli.common.applying import add_model_and_log, model_and_log
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.modes.identifier import Identifier
@@ -18,6 +20,10 @@ def run(arguments: argparse.Namespace) -> None:
     steps = log.steps
     labels = Identifier(model.identification).update(steps)
     names = ("situation", "symbol", "mode", "changepoint")
-    write_table(arguments.output, {"time": steps.time} | {n: getattr(labels, n) for n in names})
+    columns = {"time": steps.time} | {name: getattr(labels, name) for name in names}
+    if model.mode_names:
+        titles = np.array([model.mode_name(mode) for mode in range(len(model.mode_names))])
+        columns["mode_name"] = titles[labels.mode]
+    write_table(arguments.output, columns)
     if unknown := int(labels.unknown.sum()):
         print(f"{unknown} of {len(steps)} steps are unlike any situation in the model.")

@@ -4,6 +4,7 @@ import argparse
 import math
 
 from swmpo_ros.cli.common.applying import add_model_and_log, model_and_log
+from swmpo_ros.cli.common.progress import steps_bar
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.dynamics.prediction import predict
 from swmpo_ros.errors import InputError
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     horizon = arguments.horizon / model.step
     if not math.isfinite(horizon) or abs(horizon - round(horizon)) > 1e-6:
         raise InputError(f"the horizon must be a multiple of the model's step, {model.step:g} s")
-    said = predict(model, steps, round(horizon))
+    with steps_bar("predicting", len(steps)) as advance:
+        said = predict(model, steps, round(horizon), progress=advance)
     if not len(said.rows):
         raise InputError(f"{arguments.log} is shorter than the horizon")
     columns = {"time": steps.time[said.rows], **dict(zip(_AXES, said.motion[:, -1].T, strict=True))}

@@ -3,6 +3,7 @@
 import argparse
 
 from swmpo_ros.cli.common.applying import add_model_and_log, model_and_log
+from swmpo_ros.cli.common.progress import steps_bar
 from swmpo_ros.errors import InputError
 from swmpo_ros.support.files import staged
 
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     from swmpo_ros.report.log_page import log_page
 
     names = arguments.model.resolve().name, arguments.log.resolve().name
-    page = log_page(model, log, *names, arguments.at)
+    with steps_bar("judging", len(log.steps)) as advance:
+        page = log_page(model, log, *names, arguments.at, advance)
     with staged(arguments.output) as draft:
         draft.write_bytes(page)

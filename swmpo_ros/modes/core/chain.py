@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from swmpo_ros.support.arrays import Bools, Floats
+from swmpo_ros.support.arrays import Bools, Floats, Ints
 from swmpo_ros.support.kernels import kernel
 
 HAZARD = 0.01
+FREE = -1
+_RULED_OUT = 50.0
 
 
 def smooth(likelihood: Floats, starts: Bools, hazard: float = HAZARD) -> tuple[Floats, float]:
@@ -17,6 +19,14 @@ def smooth(likelihood: Floats, starts: Bools, hazard: float = HAZARD) -> tuple[F
     )
     _backward(posterior, hazards)
     return posterior, evidence
+
+
+def anchored(likelihood: Floats, anchors: Ints | None) -> Floats:
+    """Rule out all modes but its anchor for each row whose (n,) anchor is not `FREE`."""
+    if anchors is None:
+        return likelihood
+    allowed = (anchors[:, None] == np.arange(likelihood.shape[1])) | (anchors[:, None] == FREE)
+    return np.where(allowed, likelihood, likelihood.min(axis=1, keepdims=True) - _RULED_OUT)
 
 
 class LaggedSmoother:

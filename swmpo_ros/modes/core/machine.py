@@ -1,7 +1,7 @@
 """The state machine's predicates: decision trees, stored and run as plain arrays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -61,6 +61,13 @@ class StateMachine:
         require(min(self.roots.min(), self.guard.min(initial=0)) >= NO_NODE, "an index is negative")
         require(self.children[self.guard != NO_NODE] >= 0, "a test must have two children")
         require(self.support >= 0, "support cannot be negative")
+
+    def with_modes(self, modes: int) -> "StateMachine":
+        """Add modes that no predicate leads to, and that are left as any other mode would be."""
+        roots = np.full((modes, modes), NO_NODE, self.roots.dtype)
+        roots[:, : len(self.roots)] = self.roots.max(axis=0)
+        roots[: len(self.roots), : len(self.roots)] = self.roots
+        return replace(self, roots=roots)
 
     def successors(self, guards: Floats) -> Ints:
         """Return the (n, modes) mode that follows each mode under (n, guards): Definition 2.3.

@@ -17,8 +17,8 @@ from swmpo_ros.modes.core.transitions import View
 from swmpo_ros.modes.fit.consensus import agreed_shares
 from swmpo_ros.modes.fit.networks import Effort, NetworkTrainer
 from swmpo_ros.modes.fit.regression import Regression
-from swmpo_ros.modes.fit.search import improve, search_partitions
-from swmpo_ros.support.arrays import Bools, Floats
+from swmpo_ros.modes.fit.search import extend_partition, improve, search_partitions
+from swmpo_ros.support.arrays import Bools, Floats, Ints
 
 MOST_CHOSEN_MODES = 8
 _SURPLUS_MODES = 3
@@ -62,6 +62,28 @@ def discover_primitives(
         return _settle(views, starts, _judge(primitives, views, starts)[0], _LAST, primitives)
 
 
+def extend_primitives(
+    views: Sequence[View], starts: Bools, anchors: Ints, known: int, modes: int, seed: int
+) -> tuple[Primitives, ...]:
+    """Do as `discover_primitives`, where the rows that are `anchored` keep their `known` modes."""
+    regressions, random = [Regression(view) for view in views], np.random.default_rng(seed)
+    found = extend_partition(
+        regressions, starts, anchors, known, modes or MOST_CHOSEN_MODES, random
+    )
+    evidence = {count: each.evidence for count, each in found.items()}
+    evidence[1] = improve(regressions, starts, np.ones((len(starts), 1)), _STAGES).evidence
+    price = _price(evidence, views)
+    best = found[max(found, key=lambda count: count if modes else evidence[count] - price * count)]
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return tuple(
+            NetworkTrainer(view, len(fit.slopes)).train(best.shares, _LAST.rates(len(starts)))
+            if view.neural
+            else regression.primitives(fit)
+            for view, regression, fit in zip(views, regressions, best.fits, strict=True)
+        )
+
+
 def _candidates(
     views: Sequence[View], starts: Bools, modes: int, random: np.random.Generator
 ) -> dict[int, tuple[Primitives, ...]]:
@@ -97,11 +119,15 @@ def _worthwhile(
 ) -> int:
     """Return the number of modes that is best once each has been paid for."""
     evidence = {count: _judge(found[count], views, starts)[1] for count in found}
-    price = _WORTHWHILE_AT_LEAST + max(
+    price = _price(evidence, views)
+    return max(evidence, key=lambda count: evidence[count] - price * count)
+
+
+def _price(evidence: dict[int, float], views: Sequence[View]) -> float:
+    return _WORTHWHILE_AT_LEAST + max(
         _WORTHWHILE_SHARE * (max(evidence.values()) - evidence[1]),
         _WORTHWHILE_PER_ROW * sum(view.weight * view.valid.sum() for view in views),
     )
-    return max(evidence, key=lambda count: evidence[count] - price * count)
 
 
 def _judge(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swmpo_ros.modes.core.chain import smooth
+from swmpo_ros.modes.core.chain import FREE, anchored, smooth
 from swmpo_ros.modes.fit.regression import Fit, Regression
-from swmpo_ros.support.arrays import Bools, Floats
+from swmpo_ros.support.arrays import Bools, Floats, Ints
 
 _SHORTEST_SPLIT = 60
 _SEED_BLOCK = 30
@@ -55,10 +55,40 @@ def search_partitions(
     return best
 
 
+def extend_partition(
+    regressions: Sequence[Regression],
+    starts: Bools,
+    anchors: Ints,
+    known: int,
+    most: int,
+    random: np.random.Generator,
+) -> dict[int, Partition]:
+    """Do as `search_partitions` from `known` modes on. Only `FREE` rows can found a mode."""
+    free = (anchors == FREE)[:, None]
+    shares = np.where(free, 0.0, np.eye(known)[anchors])
+    best = {known: improve(regressions, starts, shares, _SETTLING, anchors)}
+    for modes in range(known, most):
+        own, held = best[modes].shares * free, np.pad(best[modes].shares * ~free, ((0, 0), (0, 1)))
+        candidates = _splits(regressions, starts, own, random)
+        # New ground may also be all that a known mode has taken of the free rows.
+        for mode in np.flatnonzero(own[:, :known].sum(axis=0) >= _SHORTEST_SPLIT):
+            candidates.append(np.column_stack([own * (np.arange(modes) != mode), own[:, mode]]))
+        if not candidates:
+            break
+        trials = [improve(regressions, starts, held + c, _RANKING, anchors) for c in candidates]
+        chosen = max(trials, key=lambda each: each.evidence)
+        best[modes + 1] = improve(regressions, starts, chosen.shares, _SETTLING, anchors)
+    return best
+
+
 def improve(
-    regressions: Sequence[Regression], starts: Bools, shares: Floats, iterations: int
+    regressions: Sequence[Regression],
+    starts: Bools,
+    shares: Floats,
+    iterations: int,
+    anchors: Ints | None = None,
 ) -> Partition:
-    """Run EM from (n, modes) shares."""
+    """Run EM from (n, modes) shares, with any rows `anchored`."""
     tail_weights: list[Floats | float] = [1.0] * len(regressions)
     for _ in range(iterations):
         fits = tuple(
@@ -67,7 +97,7 @@ def improve(
         explained = [each.explain(fit) for each, fit in zip(regressions, fits, strict=True)]
         tail_weights = [tails for _, tails in explained]
         likelihood = np.sum([part for part, _ in explained], axis=0)
-        shares, evidence = smooth(likelihood, starts)
+        shares, evidence = smooth(anchored(likelihood, anchors), starts)
     return Partition(fits, likelihood, shares, evidence)
 
 

@@ -51,6 +51,19 @@ def fit_physics(course: Course, model: SlipModel, belief: Floats, rounds: int) -
     return built(_improved([model.drive, model.chassis, *model.kinds], misses, course, rounds))
 
 
+def fit_grounds(course: Course, model: SlipModel, belief: Floats, rounds: int) -> SlipModel:
+    """Do as `fit_physics`, but keep the body."""
+    observed = course.observe(model, belief, adapts=False)
+
+    def built(kinds: Sequence[NamedNumbers]) -> SlipModel:
+        return replace(model, kinds=tuple(kinds))  # type: ignore[arg-type]
+
+    def misses(kinds: Sequence[NamedNumbers]) -> Floats:
+        return course.misses(built(kinds), observed, hindsight=True)
+
+    return built(_improved(model.kinds, misses, course, rounds))
+
+
 def with_shown_limits(course: Course, model: SlipModel, belief: Floats) -> SlipModel:
     """Search for the limits on speed, and lift those that the logs do not show.
 
