@@ -22,6 +22,7 @@ class Nav2Settings(Settings):
     gated: bool = setting(True, "Pass its commands through our safety gate.")
     open_loop: bool = setting(False, "Start rollouts from the last command, not from odometry.")
     batch_size: int = setting(1000, "Rollouts.")
+    iteration_count: int = setting(1, "Of the optimiser in a step.")
     time_steps: int = setting(15, "Their length.", "steps", (8, 56))
     vx_max: float = setting(1.7, "Top speed, if the robot's is no lower.", "m/s", (0.5, 2.0))
     vx_std: float = setting(0.162, "Sampling of the speed.", "m/s", (0.03, 1.0))
@@ -66,7 +67,7 @@ def parameters(settings: Nav2Settings, robot: Robot, costmap_hz: float) -> dict[
 
 def _mppi(settings: Nav2Settings, robot: Robot) -> dict[str, Any]:
     named_alike = (
-        *("open_loop", "batch_size", "time_steps", "vx_std", "wz_std"),
+        *("open_loop", "batch_size", "iteration_count", "time_steps", "vx_std", "wz_std"),
         *("ax_max", "az_max", "gamma", "temperature"),
     )
     critics: dict[str, dict[str, float]] = {

@@ -21,9 +21,9 @@ from swmpo_ros.support.arrays import Floats
 _TIME_EXPONENT = 3.0
 _COLLISION_LOSS, _UNFINISHED_LOSS = 1.0, 1e3
 # Of each setting's range, on a logarithmic scale.
-_PERTURBATION = 0.06
+_PERTURBATION = 0.035
 # A difference in loss this large, or larger, moves the settings this share of the way.
-_CLEAR_DIFFERENCE, _LARGEST_MOVE = 0.4, 0.4
+_CLEAR_DIFFERENCE, _LARGEST_MOVE = 0.4, 0.5
 _NEAR_ROUTE_M, _SUNK_M = 1.2, 0.0005
 
 _RANGES = {name: each.within for name, each in Nav2Settings.declarations() if each.within}
