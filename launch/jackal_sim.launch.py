@@ -18,7 +18,7 @@ ARGUMENTS = {
     "seed": ("0", "Fixes the world's layout and the sensors' noise."),
     "odometry": ("lio", "lio or wheel."),
     "laps": ("1", "Laps of the route to drive; 0 waits for your own goals."),
-    "model": (str(SHIPPED_MODEL), "Model folder, or 'kinematic'."),
+    "model": (str(SHIPPED_MODEL), "Model folder, 'untrained' or 'kinematic'."),
     "max_speed": ("2.0", "In m/s."),
     "gui": ("false", "Open the Gazebo window."),
     "rviz": ("false", "Open RViz."),

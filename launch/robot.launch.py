@@ -19,7 +19,7 @@ ARGUMENTS = {
         "diff_drive",
         "diff_drive, jackal_humble, jackal_jazzy, lio, nav2 or a file. Of a,b the last wins.",
     ),
-    "model": ("kinematic", "Model folder, or 'kinematic'. A model in the configuration wins."),
+    "model": ("untrained", "Folder, 'untrained' or 'kinematic'. One in the configuration wins."),
     "namespace": ("", "The robot's namespace, such as j100_0001."),
     "nav2_params": ("", "Nav2's parameter file, whose outline and command type are taken."),
     "record": ("", "A folder in which to record a new bag, for swmpo review and swmpo train."),

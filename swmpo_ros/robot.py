@@ -8,6 +8,8 @@ from swmpo_ros.support.settings import Settings, setting
 
 CREEP_SPEED, CREEP_TURN_RATE = 0.3, 0.8
 """For ground that the robot has not been able to see, and for leaving something very near."""
+SQUEEZED_SHARE = 0.5
+"""Of the usual gap to an obstacle: what will do at the robot's sides while it creeps."""
 
 
 def least_grip_setting() -> float:

@@ -3,15 +3,15 @@
 import argparse
 
 from swmpo_ros.nodes.main import up
-from swmpo_ros.nodes.settings import KINEMATIC
+from swmpo_ros.nodes.settings import UNTRAINED
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument(
         "--model",
-        default=KINEMATIC,
-        help="model folder; without one it drives on the kinematic model",
+        default=UNTRAINED,
+        help="A model folder, or kinematic. Without one it learns as it drives.",
     )
     parser.add_argument(
         "--ros-args",

@@ -9,7 +9,8 @@ import numpy as np
 
 from swmpo_ros.control import hindrances
 from swmpo_ros.control.costs.batch import Cost, Grip
-from swmpo_ros.control.detour import bend_route
+from swmpo_ros.control.detours.bending import bend_route
+from swmpo_ros.control.hazard import Hazard
 from swmpo_ros.control.keep_out import KeepOut
 from swmpo_ros.control.mission import Mission, Status
 from swmpo_ros.control.planner import COSTS, Plan, Planner
@@ -35,6 +36,7 @@ _REVERSING_REACTION_S = 0.5
 _MOST_BRIDGED_STEPS = 10
 # Setting off takes a moment, which is not why a robot is stuck.
 _LASTING_HINDRANCE_STEPS = 6
+_LEAST_SLIDE_M = 0.01
 _STANDING_SPEED, _STANDING_TURN_RATE = 0.05, 0.1
 
 
@@ -72,6 +74,9 @@ class Controller:
         self.surroundings = Surroundings(robot, settings.least_grip)
         self.keep_out: tuple[KeepOut, Pose] | None = None
         """Forbidden ground, and the pose of its grid in the odometry frame."""
+        self.localised = False
+        """The mission is in a frame such as `map`, whose transform makes up for slides."""
+        self._hazard, self._slid = Hazard(), 0j
         self._forbidden = NO_POINTS
         self._status, self._reason, self._progress = Status.IDLE, "no goal", 0.0
         self._sent = deque([np.zeros(2, np.float32)] * _MOST_BRIDGED_STEPS, _MOST_BRIDGED_STEPS)
@@ -139,7 +144,8 @@ class Controller:
         start = self._estimator.start(np.array(self._sent)[_MOST_BRIDGED_STEPS - bridged :])
         if start is None or measured is None:
             return self._decision(np.zeros(2), self._robot.max_deceleration)
-        grip, mission = self._planner.grip(start), self._mission
+        grip, mission = self._grip(start), self._mission
+        self._make_up_for_slides()
         if mission:
             mission.update(start, step, self._robot, self._settings)
             self._progress = mission.progress
@@ -190,6 +196,20 @@ class Controller:
                 self._hindrance = self._reason
         return self._decision(plan.command, grip.present, plan)
 
+    def _grip(self, start: Start) -> Grip:
+        grip, ground = self._planner.grip(start), self._estimator.ground
+        metres = math.hypot(*start.velocity[:2]) * self._estimator.step
+        self._hazard.update(ground.grip if ground else grip.present, metres)
+        return replace(grip, hazard=self._hazard.per_metre(self._settings.slippery_spacing))
+
+    def _make_up_for_slides(self) -> None:
+        """Keep the mission where it lies on the ground, while the odometry's frame slides."""
+        slide = self._estimator.sliding.slid - self._slid
+        if abs(slide) > _LEAST_SLIDE_M:
+            self._slid += slide
+            if self._mission and self._settings.dead_reckoning and not self.localised:
+                self._mission.shift(Pose(-slide, 0.0))
+
     def _begin(self, mission: Mission, update: bool) -> None:
         present = self._locate()
         if update and self._mission and present:
@@ -207,6 +227,7 @@ class Controller:
         # The stream's very first frame ends no earlier one.
         if self._frames and self._frames != self._estimator.frames:
             self.surroundings.clear()
+            self._slid = 0j
             self.cancel("the pose or the time jumped")
         self._frames, present = self._estimator.frames, self._estimator.start()
         if present:
@@ -242,6 +263,7 @@ class Controller:
             np.array([[-reverse, forward], [-top[1], top[1]]], np.float32),
             ramp_limits(robot, estimator.step),
             np.array([settings.speed_deadband, settings.turn_deadband], np.float32),
+            estimator.trim,
         )
 
     def _recover(self, start: Start, bounds: Bounds, grip: Grip, reversing: bool) -> Decision:
@@ -270,8 +292,7 @@ class Controller:
         robot, settings, position = self._robot, self._settings, start.pose[:2]
         reach = self._reach()
         scene = scene_of(self.surroundings, start, time, robot, settings, reach, self._forbidden)
-        passing = max(robot.outline.left, robot.outline.right) + settings.clearance + CELL_M
-        bend_route(mission.leg, position, scene.lasting, passing, settings.max_detour)
+        bend_route(mission.leg, position, scene.lasting, robot.outline, settings)
         return self._planner.plan(start, mission.leg.guide(position, reach), scene, grip, bounds)
 
     def _decision(self, command: Floats, braking: float, plan: Plan | None = None) -> Decision:

@@ -18,7 +18,7 @@ NOT_FOLLOWING = "the base is told to move, and has not yet"
 NO_PROGRESS = "no plan makes progress"
 
 _NEAR_MOVER_M = 4.0
-_NEAR_OBSTACLE_M, _NEAR_UNKNOWN_M = 0.6, 0.4
+_NEAR_OBSTACLE_M, _NEAR_UNKNOWN_M = 1.0, 0.4
 
 
 def name(

@@ -43,6 +43,8 @@ class Guide:
     """What a metre of progress is worth."""
     reverse: bool = False
     """The way is to be driven backwards."""
+    squeezing: bool = False
+    """The way leads through a doorway or a narrow corridor."""
 
     @cached_property
     def route(self) -> Route:
@@ -84,7 +86,7 @@ class Leg:
     ) -> None:
         self.route = Route(points)
         self.final_yaw, self.tracked, self.reverse = final_yaw, tracked, reverse
-        self.place = 0.0
+        self.place, self.squeezing = 0.0, False
         self.bypassed: Bypassed | None = None
         self._as_joined: Route | None = None
         self._whole_m = 0.0
@@ -148,16 +150,17 @@ class Leg:
         if self.final_yaw is not None:
             self.final_yaw += motion.yaw
 
-    def splice(self, first: float, last: float, detour: Floats) -> None:
-        """Replace the route between two places ahead of the robot."""
+    def splice(self, first: float, last: float, detour: Floats, *, loosely: bool = True) -> None:
+        """Replace the route between two places ahead, by a way that may be followed `loosely`."""
         before, after = self.route.between(0.0, first), self.route.between(last, self.route.length)
         left, earlier = Route(after).length, self.bypassed or Bypassed(self.route, first, math.inf)
         self.bypassed = Bypassed(
             earlier.route, min(earlier.first, first), min(earlier.left_after, left)
         )
         self.route = Route(np.vstack([before, detour, after]))
-        begins = min(first, self._detour[0]) if self.place < self._detour[1] else first
-        self._detour = (begins, self.route.length - left)
+        if loosely:
+            begins = min(first, self._detour[0]) if self.place < self._detour[1] else first
+            self._detour = (begins, self.route.length - left)
 
     def drop_detours(self, position: Floats) -> None:
         """Go back to the bypassed stretch."""
@@ -200,6 +203,7 @@ class Leg:
             detouring,
             self._urgency,
             self.reverse,
+            self.squeezing,
         )
 
     def reached(self, pose: Floats, velocity: Floats, settings: ControlSettings) -> bool:

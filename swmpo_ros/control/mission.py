@@ -108,10 +108,14 @@ class Mission:
         return update
 
     def carry(self, motion: Pose) -> None:
-        """Move the legs rigidly."""
+        """Move the legs rigidly, along with the frame that they were given in."""
+        self.shift(motion)
+        self._given = np.empty((0, 3))
+
+    def shift(self, motion: Pose) -> None:
+        """Move the legs rigidly, even for when the same mission is sent again."""
         for leg in self._legs:
             leg.carry(motion)
-        self._given = np.empty((0, 3))
 
     def _near(self, position: Floats) -> list[int]:
         """Return the legs that are about as near as any."""

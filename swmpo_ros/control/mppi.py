@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swmpo_ros.control.sampling import Bounds, effective, feasible, noise_bank
+from swmpo_ros.control.sampling import Bounds, effective, feasible, noise_bank, untrimmed
 from swmpo_ros.support.arrays import Floats
 
 # Multiples of the last improvement that are tried again; zero keeps the plan as it is.
@@ -76,7 +76,7 @@ class Mppi:
         if chosen.shape[2] < drawn:
             chosen = self._bank.take(np.arange(first, first + drawn), axis=2, mode="wrap")
         changes = chosen * noise[:, None]
-        # Half the samples keep the plan's curvature as they change speed, as a weak motor demands.
+        # Half the samples keep the plan's curvature as they change speed.
         v, w = plan[:, 0], plan[:, 1]
         changes[:, 1, : drawn // 2] += changes[:, 0, : drawn // 2] * (
             v * w / (v * v + _SLOW_SQUARED)
@@ -93,7 +93,7 @@ class Mppi:
         apart = np.abs((commands[:, :, near] - best) / self._noise[:, None]).mean(axis=(0, 1))
         blended = weights[near] * (apart < _BLENDED_WITHIN)
         shares = blended / max(blended.sum(), 1e-12)
-        improved = (commands[:, :, near] @ shares).astype(np.float32)
+        improved = (untrimmed(commands[:, :, near], bounds.trim) @ shares).astype(np.float32)
         command = effective(feasible(improved[:1, :, None], bounds), bounds)[0, :, 0]
         self._change[:-1] = improved[1:] - self.plan[1:]
         self.plan[:-1], self.plan[-1] = improved[1:], improved[-1]

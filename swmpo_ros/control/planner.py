@@ -14,13 +14,15 @@ from swmpo_ros.control.costs.goal import goal_cost
 from swmpo_ros.control.costs.movers import mover_cost
 from swmpo_ros.control.costs.obstacles import obstacle_cost
 from swmpo_ros.control.costs.route import route_cost
+from swmpo_ros.control.costs.skidding import skidding_cost
 from swmpo_ros.control.costs.smoothness import smoothness_cost
 from swmpo_ros.control.costs.stopping import stopping_cost
 from swmpo_ros.control.costs.unknown import unknown_cost
+from swmpo_ros.control.effort import for_members, shared_out
 from swmpo_ros.control.leg import Guide
 from swmpo_ros.control.mppi import Mppi
 from swmpo_ros.control.proposals import pursuits
-from swmpo_ros.control.sampling import Bounds, effective
+from swmpo_ros.control.sampling import Bounds, effective, untrimmed
 from swmpo_ros.control.scene import Scene
 from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.braking import braking
@@ -45,13 +47,14 @@ COSTS: Mapping[str, Cost] = {
     "stopping": stopping_cost,
     "smoothness": smoothness_cost,
     "caution": caution_cost,
+    "skidding": skidding_cost,
     "disagreement": disagreement_cost,
 }
-_MIN_SAMPLES = 32
 _SHOWN_ROLLOUTS = 24
 # Ground with less than this many times the weakest grip counts as the weakest.
 _AS_WEAK = 1.5
 _DOUBT_IF_UNEXPLAINED = 0.5
+_KNOWN_FROM = 0.3
 _SLIDING_SPEED = 0.05
 
 
@@ -81,15 +84,14 @@ class Planner:
         self._estimator, self._robot = estimator, robot
         self._settings, self._costs = settings, costs
         self._mppi = Mppi(settings.horizon, seed)
-        self._graded: Ensemble | None = None
+        self._source: Ensemble | None = None
+        self._ensemble, self._samples = shared_out(estimator.ensemble, settings.rollouts)
         self._mode_grips = np.zeros(0)
         self._on_device: DeviceRollouts | None = None
-        if estimator.ensemble and settings.device != "cpu":
+        if self._ensemble and settings.device != "cpu":
             from swmpo_ros.dynamics import device
 
-            self._on_device = device.DeviceRollouts(
-                estimator.ensemble, estimator.step, settings.device
-            )
+            self._on_device = device.DeviceRollouts(self._ensemble, estimator.step, settings.device)
 
     def reset(self) -> None:
         """Drop the warm start."""
@@ -97,26 +99,15 @@ class Planner:
 
     def grip(self, start: Start) -> Grip:
         """Return what the dynamics say about braking here."""
-        model, ensemble = self._estimator.model, self._estimator.ensemble
+        model, ensemble = self._estimator.model, self._members(start)
         limit, step = self._robot.max_deceleration, self._estimator.step
         if model is None or ensemble is None:
             return Grip(limit)
-        present = min(braking(ensemble, start, step), limit)
+        present = min(braking(ensemble, for_members(start, ensemble.members), step), limit)
         unexplained = _DOUBT_IF_UNEXPLAINED * self._estimator.unexplained
         if ensemble.modes < 2:
             weak = present < _AS_WEAK * (model.weakest_grip or 0.0)
             return Grip(present, model.weakest_grip, max(float(weak), unexplained))
-        if self._graded is not ensemble:
-            self._graded = ensemble
-            level = replace(
-                start,
-                tilt=np.zeros(2),
-                context=0 * start.context,
-                head_correction=None,
-                ground_offsets=None,
-            )
-            modes = [replace(level, belief=belief) for belief in np.eye(ensemble.modes)]
-            self._mode_grips = np.array([braking(ensemble, mode, step) for mode in modes])
         weakest = self._mode_grips.min()
         doubt = start.belief @ (self._mode_grips < _AS_WEAK * weakest)
         return Grip(present, weakest, max(doubt, unexplained))
@@ -125,9 +116,10 @@ class Planner:
         self, start: Start, guide: Guide, scene: Scene, grip: Grip, bounds: Bounds
     ) -> Plan | None:
         """Improve the plan by one round; return None if no rollout had a finite cost."""
-        estimator, settings, step = self._estimator, self._settings, self._estimator.step
-        members = estimator.ensemble.members if estimator.ensemble else 1
-        samples = max(settings.rollouts // members, _MIN_SAMPLES)
+        settings, step = self._settings, self._estimator.step
+        ensemble, samples = self._members(start), self._samples
+        members = ensemble.members if ensemble else 1
+        start, grip = for_members(start, members), replace(grip, ahead=self._ahead(start, guide))
         tolerance = settings.position_tolerance
         proposals = pursuits(guide, float(start.pose[2]), bounds, tolerance, settings.horizon, step)
         turn_noise = min(settings.turn_noise, bounds.span[1, 1])
@@ -136,9 +128,12 @@ class Planner:
         with np.errstate(invalid="ignore", over="ignore"):
             acting = effective(commands, bounds)
             states = self._roll(start, acting, bounds)
-            mean = mean_over_members(states, members)
+            mean = mean_over_members(states, members) if members > 1 else states
             context = (start.pose, step, guide, scene, grip, self._robot, settings)
-            scores = self._score(Batch(states, mean, acting, bounds.last, *context))
+            last = untrimmed(bounds.last[:, None], bounds.trim)[:, 0]
+            scores = self._score(
+                Batch(states, mean, untrimmed(acting, bounds.trim), last, *context)
+            )
             diverged = states[-1, X].reshape(-1, samples).sum(axis=0) * 0.0
             total = sum(scores.values(), diverged)
             outcome = self._mppi.improve(commands, total, bounds, settings.temperature)
@@ -159,6 +154,32 @@ class Planner:
             return False
         return bool(-GRAVITY * start.tilt[0] > ground.grip)
 
+    def _members(self, start: Start) -> Ensemble | None:
+        """Return those that plan, anew if the model has been refitted."""
+        if self._source is not self._estimator.ensemble:
+            self._source = self._estimator.ensemble
+            self._ensemble = ensemble = shared_out(self._source, self._settings.rollouts)[0]
+            assert ensemble is not None
+            if self._on_device:
+                self._on_device.ensemble = ensemble
+            plain = replace(start, head_correction=None, ground_offsets=None)
+            level = replace(plain, tilt=np.zeros(2), context=0 * start.context)
+            modes = [replace(level, belief=belief) for belief in np.eye(ensemble.modes)]
+            self._mode_grips = np.array(
+                [braking(ensemble, each, self._estimator.step) for each in modes]
+            )
+        return self._ensemble
+
+    def _ahead(self, start: Start, guide: Guide) -> float:
+        """Return the least grip that is known to lie along the guide."""
+        if (known := start.foresight) is None or not len(self._mode_grips):
+            return math.inf
+        way = guide.route.at(np.arange(guide.place, guide.route.length, known.cell))
+        cells = ((way + (start.pose[:2] - known.origin)) / known.cell).astype(int)
+        i, j = cells[((cells >= 0) & (cells < known.trust.shape)).all(axis=1)].T
+        modes = known.successor[i, j, start.belief.argmax()][known.trust[i, j] > _KNOWN_FROM]
+        return float(self._mode_grips[modes].min(initial=math.inf))
+
     def _score(self, batch: Batch) -> dict[str, Floats]:
         """Average over members: each tries every sample, so none wins by drawing a kind one."""
         samples = batch.commands.shape[2]
@@ -167,9 +188,8 @@ class Planner:
 
     def _roll(self, start: Start, commands: Floats, bounds: Bounds) -> Floats:
         estimator = self._estimator
-        if self._on_device and estimator.ensemble:
-            self._on_device.ensemble = estimator.ensemble
+        if self._on_device:
             return self._on_device(start, commands)
-        if estimator.ensemble:
-            return roll_ensemble(estimator.ensemble, start, commands, estimator.step).states
+        if self._ensemble:
+            return roll_ensemble(self._ensemble, start, commands, estimator.step).states
         return roll_kinematic(start, commands, estimator.step, bounds.ramps, estimator.delay_steps)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swmpo_ros.control.leg import Guide
-from swmpo_ros.control.sampling import Bounds
+from swmpo_ros.control.sampling import Bounds, untrimmed
 from swmpo_ros.ramps import compiled_ramped
 from swmpo_ros.support.arrays import Floats
 from swmpo_ros.support.kernels import kernel
@@ -34,7 +34,8 @@ def pursuits(
     gear = np.array([-1.0 if guide.reverse else 1.0, 1.0], np.float32)
     about = math.pi * guide.reverse
     ending = np.array([float(guide.ends_here), tolerance, final_yaw + about])
-    last, span = bounds.last * gear, np.sort(bounds.span * gear[:, None])
+    last = untrimmed(bounds.last[:, None], bounds.trim)[:, 0] * gear
+    span = np.sort(bounds.span * gear[:, None])
     return gear[:, None] * _chase(way, ending, yaw + about, last, span, bounds.ramps, horizon, step)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swmpo_ros.ramps import compiled_ramped
-from swmpo_ros.support.arrays import Floats
+from swmpo_ros.support.arrays import Floats, Single
 from swmpo_ros.support.kernels import kernel
 
 _BANK_SIZE = 4096
@@ -25,6 +25,8 @@ class Bounds:
     """(2, 2) as from `inputs.ramp_limits`."""
     deadband: Floats
     """(2,)"""
+    trim: float = 0.0
+    """As `Estimator.trim`. Plans leave it out, so that they outlast a motor's failing."""
 
 
 def noise_bank(horizon: int, random: np.random.Generator) -> Floats:
@@ -49,10 +51,15 @@ def noise_bank(horizon: int, random: np.random.Generator) -> Floats:
 
 
 def feasible(wanted: Floats, bounds: Bounds) -> Floats:
-    """Return (horizon, 2, samples) commands within the limits of speed and acceleration."""
+    """Return (horizon, 2, samples) commands, trimmed, within the bounds."""
     commands = np.array(wanted, np.float32, order="C")
-    _limit(commands, bounds.last, bounds.span, bounds.ramps)
+    _limit(commands, bounds.last, bounds.span, bounds.ramps, np.float32(bounds.trim))
     return commands
+
+
+def untrimmed(commands: Floats, trim: float) -> Floats:
+    """Return (..., 2, samples) commands as a robot with equal sides would be given them."""
+    return np.array([[1.0, 0.0], [-trim, 1.0]], np.float32) @ commands if trim else commands
 
 
 def effective(commands: Floats, bounds: Bounds) -> Floats:
@@ -63,12 +70,12 @@ def effective(commands: Floats, bounds: Bounds) -> Floats:
 
 
 @kernel
-def _limit(commands: Floats, last: Floats, span: Floats, ramps: Floats) -> None:
+def _limit(commands: Floats, last: Floats, span: Floats, ramps: Floats, trim: Single) -> None:
     for axis in range(2):
         lowest, highest, rise, fall = span[axis, 0], span[axis, 1], ramps[axis, 0], ramps[axis, 1]
         before = np.full(commands.shape[2], last[axis], np.float32)
         for row in range(len(commands)):
-            now = commands[row, axis]
+            now, speeds, added = commands[row, axis], commands[row, 0], trim * np.float32(axis)
             for sample in range(len(now)):
-                wanted = min(max(now[sample], lowest), highest)
+                wanted = min(max(now[sample] + added * speeds[sample], lowest), highest)
                 before[sample] = now[sample] = compiled_ramped(before[sample], wanted, rise, fall)

@@ -1,5 +1,6 @@
 """The streaming belief about the present, from which rollouts start."""
 
+import math
 from dataclasses import replace
 from typing import Protocol
 
@@ -30,6 +31,7 @@ from swmpo_ros.slip.model import SlipModel
 from swmpo_ros.slip.observer import Observer
 from swmpo_ros.slip.parameters import Ground
 from swmpo_ros.slip.records import Observed
+from swmpo_ros.slip.sliding import Sliding
 from swmpo_ros.support.arrays import Floats
 
 _DELAY_MEMORY = 0.998
@@ -93,6 +95,7 @@ class Estimator:
         self.adaptation = self._new_adaptation()
         self._observer = Observer(self._slip, self._adapts) if self._slip else None
         self._observed: Observed | None = None
+        self.sliding = Sliding()
 
     def _new_adaptation(self) -> Adaptation | None:
         """Networks alone adapt their last layer; with physics, the observer adapts the ground."""
@@ -139,6 +142,13 @@ class Estimator:
         return Ground.decoded(kind + self._observed.offsets[0])
 
     @property
+    def trim(self) -> float:
+        """The turn in rad/s that must be asked for with each m/s, for the robot to go straight."""
+        if self._slip is None or (ground := self.ground) is None:
+            return 0.0
+        return -math.tanh(ground.gain_split) / (self._slip.drive.steering_arm * ground.turn_gain)
+
+    @property
     def delay_steps(self) -> int:
         """The delay at which changes of command have best matched changes of motion."""
         return int(np.argmax(self._delay_scores))
@@ -155,8 +165,10 @@ class Estimator:
             self.time = float(steps.time[row])
             label = labels[row : row + 1] if labels else None
             self._advance(poses[row], tilts[row], motion[row], bool(steps.linked[row]), label)
+            step = steps if len(steps) == 1 else steps[row : row + 1]
+            self.sliding.update(step)
             if label:
-                self._observe(steps if len(steps) == 1 else steps[row : row + 1], label)
+                self._observe(step, label)
         return labels
 
     def start(self, sent: Floats | None = None) -> Start | None:

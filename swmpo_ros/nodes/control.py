@@ -56,6 +56,7 @@ class ControlNode(ManagedNode):
         self._estimation.on_estimator.append(self._on_estimator)
         self._estimation.on_steps.insert(0, self._on_steps)
         self._robot = self.settings.live(Robot(), lambda new: self._tune(new, self._tuning.value))
+        self._estimation.robot = self._robot.value
         self._tuning = self.settings.live(
             ControlSettings(), lambda new: self._tune(self._robot.value, new)
         )
@@ -153,6 +154,7 @@ class ControlNode(ManagedNode):
     def _tune(self, robot: Robot, tuning: ControlSettings) -> None:
         if self._mission.controller:
             self._mission.controller.reconfigure(robot, tuning)
+        self._estimation.robot = robot
 
     def _on_safety(self, message: Any) -> None:
         self._stops = {pair.key: pair.value for pair in message.values}

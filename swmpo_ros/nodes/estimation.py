@@ -14,6 +14,7 @@ from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.learning.model_folder import load_model
+from swmpo_ros.learning.untrained.learner import Learner
 from swmpo_ros.logs.mounts import Mount
 from swmpo_ros.logs.settings import LogSettings
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, IMU, Steps
@@ -24,8 +25,9 @@ from swmpo_ros.nodes import wiring
 from swmpo_ros.nodes.managed import Health, ManagedNode
 from swmpo_ros.nodes.pairing import Pairing
 from swmpo_ros.nodes.rclpy_private import take_waiting
-from swmpo_ros.nodes.settings import KINEMATIC, ModelSettings
+from swmpo_ros.nodes.settings import KINEMATIC, UNTRAINED, ModelSettings
 from swmpo_ros.nodes.topics import messages
+from swmpo_ros.nodes.topics.saving import Saving
 from swmpo_ros.robot import Robot
 from swmpo_ros.safety.feed import Feed, Moment
 from swmpo_ros.support.files import typed_path
@@ -41,7 +43,7 @@ _SAME = 0.15
 class Estimation:
     """Lives on one node. Others in the process share it by adding to its lists of listeners."""
 
-    def __init__(self, node: ManagedNode, model: str = KINEMATIC) -> None:
+    def __init__(self, node: ManagedNode, model: str = UNTRAINED) -> None:
         self.on_estimator: list[Callable[[], None]] = []
         """Called when `estimator` has been replaced."""
         self.on_steps: list[Callable[[Steps, Labels | None, Moment], None]] = []
@@ -49,12 +51,14 @@ class Estimation:
         self.on_command: list[Callable[[float, float], None]] = []
         """Called with each command that safety has sent."""
         self.estimator: Estimator | None = None
-        self.model: Model | None = None
+        self.robot = Robot()
+        """What learning starts from, when there is no model."""
         self.odometry_frame = ""
         self.node = node
         self._choice = node.settings.live(ModelSettings(model), self._swap)
         node.settings.follow_model(self.model_name)
         self._log_settings = node.settings.fixed(LogSettings())
+        self._saving = Saving(node, lambda: self.estimator)
         self._forget()
         self.pairing = Pairing(self._log_settings)
         self.on_steps.append(lambda steps, *_: self.pairing.add(steps))
@@ -77,6 +81,11 @@ class Estimation:
         self._obeyed_at = self._failed_at = -math.inf
 
     @property
+    def model(self) -> Model | None:
+        """The one in use; while it is being learned, the latest."""
+        return self.estimator.model if self.estimator else None
+
+    @property
     def step(self) -> float:
         """Seconds from one step to the next."""
         return self.model.step if self.model else DEFAULT_STEP_S
@@ -97,7 +106,7 @@ class Estimation:
 
     def close(self) -> None:
         """Drop the model."""
-        self.estimator = self.model = None
+        self.estimator = None
 
     def trouble(self, now: Moment) -> str:
         """Say why the estimate cannot be trusted in full; empty if it can."""
@@ -145,6 +154,8 @@ class Estimation:
         health.warnings += [n for n, at in self._notes.items() if now.steady - at < _NEWS_S]
         health.values |= {f"note {index}": note for index, note in enumerate(self._notes, 1)}
         health.values["model"] = self._choice.value.model
+        if isinstance(self.estimator, Learner):
+            health.values["learned from (s)"] = self.estimator.seconds_learned
         health.values["learning from"] = "cmd_vel_applied" if self._stream.muxed else "cmd_vel"
 
     def _swap(self, choice: ModelSettings) -> None:
@@ -152,14 +163,18 @@ class Estimation:
             self._load(choice)
 
     def _load(self, choice: ModelSettings) -> None:
-        named = choice.model not in ("", KINEMATIC)
+        named = choice.model not in ("", UNTRAINED, KINEMATIC)
         model = load_model(typed_path(choice.model)) if named else None
         model = self.pairing.admit(model, drives=bool(self.on_estimator))
         self.node.get_logger().info(f"loading {choice.model}; a first start compiles for a while")
-        # This warms the kernels. Later, messages would pile up behind the first step.
-        Controller(Estimator(model), Robot(), ControlSettings())
         self._identifier = GuardedIdentifier(model.identification) if model else None
-        self.estimator, self.model = Estimator(model, self._identifier), model
+        if model or choice.model == KINEMATIC:
+            self.estimator = Estimator(model, self._identifier)
+        else:
+            self.estimator = learner = Learner(self.robot)
+            self._identifier = learner.guard
+        # This warms the kernels. Later, messages would pile up behind the first step.
+        Controller(Estimator(self.model), Robot(), ControlSettings())
         self._lacking = []
         muxed, self._stream = self._stream.muxed, MessageStream(self.step, self._log_settings)
         self._stream.muxed = muxed
@@ -227,6 +242,10 @@ class Estimation:
         due = Moment(now.steady - lateness, now.clock - lateness)
         for listener in self.on_steps:
             listener(steps, labels, due)
+        try:
+            self.estimator.study()
+        except Exception as error:  # noqa: BLE001
+            self._note_failure(error, now)
 
     def _note_failure(self, error: Exception, now: Moment) -> None:
         if now.steady - self._failed_at > _FAILURE_MEMORY_S:

@@ -6,7 +6,8 @@ from swmpo_ros.logs.steps import Steps
 from swmpo_ros.modes.labels import Labels
 from swmpo_ros.nodes.estimation import Estimation
 from swmpo_ros.nodes.managed import Health, ManagedNode
-from swmpo_ros.nodes.settings import KINEMATIC
+from swmpo_ros.nodes.settings import UNTRAINED
+from swmpo_ros.robot import Robot
 from swmpo_ros.safety.feed import Moment
 
 _QUEUE = 100
@@ -15,9 +16,10 @@ _QUEUE = 100
 class IdentificationNode(ManagedNode):
     """Publishes no command. While inactive it still estimates, for a controller that shares it."""
 
-    def __init__(self, model: str = KINEMATIC) -> None:
+    def __init__(self, model: str = UNTRAINED) -> None:
         super().__init__("swmpo_identification")
         self.estimation = Estimation(self, model)
+        self.estimation.robot = self.settings.fixed(Robot())
         self.estimation.on_steps.append(self._on_steps)
         self._latest: Labels | None = None
 
@@ -38,7 +40,7 @@ class IdentificationNode(ManagedNode):
         self.estimation.examine(health)
         # With a controller beside it, having no model is a way of driving.
         if self.estimation.model is None and not self.estimation.on_estimator:
-            health.warnings.append("no model, so no situation or mode: train one and set model")
+            health.warnings.append("the kinematic model has no situation or mode: set model")
         elif labels := self._latest:
             health.values["situation"], health.values["mode"] = (
                 labels.situation[-1],

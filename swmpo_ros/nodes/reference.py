@@ -2,7 +2,7 @@
 
 from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.logs.settings import LogSettings
-from swmpo_ros.nodes.settings import ModelSettings, NodeSettings
+from swmpo_ros.nodes.settings import ModelSettings, NodeSettings, SavingSettings
 from swmpo_ros.perception.settings import LidarSettings
 from swmpo_ros.robot import Robot
 from swmpo_ros.safety.settings import SafetySettings
@@ -17,6 +17,7 @@ GROUPS: dict[type[Settings], tuple[str, str]] = {
         "Model",
         f"Changes live, on {_ESTIMATING}. {_STATED}",
     ),
+    SavingSettings: ("Saving what is learned", f"Changes live, on {_ESTIMATING}."),
     LogSettings: (
         "Sensors",
         f"Read at start-up by {_ESTIMATING}. `swmpo_safety` reads `odometry_mount` too.",

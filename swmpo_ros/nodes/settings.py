@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swmpo_ros.support.settings import Settings, setting
 
-KINEMATIC = "kinematic"
+KINEMATIC, UNTRAINED = "kinematic", "untrained"
 
 
 @dataclass(frozen=True)
@@ -43,5 +43,16 @@ class ModelSettings(Settings):
     """Which model the nodes use."""
 
     model: str = setting(
-        KINEMATIC, "Model folder, or 'kinematic' for none. Setting it again reloads it."
+        UNTRAINED,
+        "Model folder, 'untrained' to learn while driving, or 'kinematic' for the unicycle. "
+        "Setting it again reloads it.",
+    )
+
+
+@dataclass(frozen=True)
+class SavingSettings(Settings):
+    """For the service `model/save`."""
+
+    save_to: str = setting(
+        "", "Where model/save writes; empty for a new, dated folder in ~/.ros/swmpo_ros."
     )

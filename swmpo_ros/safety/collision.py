@@ -1,5 +1,7 @@
 """The time-to-collision check. It shares no code with the planner's costs."""
 
+import math
+
 import numpy as np
 
 from swmpo_ros.perception.movers import Movers
@@ -22,9 +24,11 @@ def on_collision_course(
     age: float,
     horizon: float,
     margin: float,
+    side_margin: float = math.inf,
 ) -> bool:
     """Say whether moving at (v, w) closes to within `margin` of things as they lay `age` s ago.
 
+    What lies beside the robot may come as near as `side_margin`.
     It looks `horizon` seconds ahead, or as far as the robot needs to stop if that is farther.
     A stop straightens the path, so it is called for only if the arc and that path both close in:
     where only the arc does there is still time, and where only the other does a stop is harmful.
@@ -48,9 +52,9 @@ def on_collision_course(
         heading = w * np.minimum(times - interval / 2, turning)
         position = np.cumsum(v * interval * np.exp(1j * heading))
         facing = np.exp(1j * w * np.minimum(times, turning))
-        if not (
-            robot.outline.clearances((later - position[:, None]) / facing[:, None]) < limits
-        ).any():
+        seen = (later - position[:, None]) / facing[:, None]
+        aside = np.maximum(seen.imag - robot.outline.left, -seen.imag - robot.outline.right)
+        if not ((robot.outline.clearances(seen) < limits) & (aside < side_margin)).any():
             return False
     return True
 

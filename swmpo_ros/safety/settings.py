@@ -22,7 +22,8 @@ class SafetySettings(Settings):
     )
     stop_distance: float = setting(
         0.05,
-        "Only creep away from anything this near the footprint; approach to no less than twice it.",
+        "Only creep away from anything this near the footprint. Approach to no less than twice it, "
+        "unless creeping past its side.",
         "m",
         (0.01, 2.0),
     )

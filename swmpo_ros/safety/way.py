@@ -1,6 +1,7 @@
 """Judges a command against the surroundings: stop, or go no faster than this."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from swmpo_ros.perception.movers import Movers
 from swmpo_ros.perception.poses import along_arc
 from swmpo_ros.perception.surroundings import Surroundings
-from swmpo_ros.robot import CREEP_SPEED, CREEP_TURN_RATE, Robot
+from swmpo_ros.robot import CREEP_SPEED, CREEP_TURN_RATE, SQUEEZED_SHARE, Robot
 from swmpo_ros.safety.braking import meets_a_mover, stoppable_speed
 from swmpo_ros.safety.collision import REACTION_S, on_collision_course
 from swmpo_ros.safety.limits import ZERO, Command, scaled_into
@@ -19,6 +20,8 @@ from swmpo_ros.safety.stops import COLLISION_COURSE, TOO_CLOSE, UNSEEN_SPACE, St
 _UNKNOWN_MARGIN_M = 0.04
 # Only the near side of a moving thing is seen, and its velocity is an estimate.
 _MOVER_MARGIN_M = 0.1
+# A measured speed is noisy.
+_CREEPING_BELOW = 1.5 * CREEP_SPEED
 _SLIDING_SPEED = 0.2
 # A base that turns on the spot is told no more than this.
 _ON_THE_SPOT_SPEED = 0.02
@@ -94,15 +97,14 @@ class Way:
         soon, margin = settings.time_to_collision, 2 * settings.stop_distance
         at_rest = REACTION_S + CREEP_SPEED / settings.least_grip
         at_rest += abs(expected[0]) / self._robot.max_deceleration
-        checks = (
-            (COLLISION_COURSE, self._obstacles, soon, margin),
-            (COLLISION_COURSE, self._movers, max(soon, at_rest), margin + _MOVER_MARGIN_M),
-            (UNSEEN_SPACE, self._unknown, REACTION_S, _UNKNOWN_MARGIN_M),
-        )
-        for stop, things, horizon, gap in checks:
-            if on_collision_course(
-                things, expected, self._robot, age=motion.age, horizon=horizon, margin=gap
-            ):
-                return stop
+        meets = partial(on_collision_course, motion=expected, robot=self._robot, age=motion.age)
+        swing = abs(expected[1]) * self._robot.outline.radius * REACTION_S
+        beside = SQUEEZED_SHARE * margin + swing if abs(expected[0]) < _CREEPING_BELOW else math.inf
+        if meets(self._obstacles, horizon=soon, margin=margin, side_margin=beside):
+            return COLLISION_COURSE
+        if meets(self._movers, horizon=max(soon, at_rest), margin=margin + _MOVER_MARGIN_M):
+            return COLLISION_COURSE
+        if meets(self._unknown, horizon=REACTION_S, margin=_UNKNOWN_MARGIN_M):
+            return UNSEEN_SPACE
         in_view = space.open_ahead if wanted[0] > 0.0 else space.open_behind
         return None if in_view or abs(wanted[0]) <= _ON_THE_SPOT_SPEED else UNSEEN_SPACE

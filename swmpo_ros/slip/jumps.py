@@ -22,11 +22,16 @@ def _one_sided(both: int, split: int, share: float, side: int) -> Floats:
     return change
 
 
-# Changes of the coded ground: a weak motor, and a slippery edge.
+# Changes of the coded ground: a weak motor, a slippery edge, and a firm one.
 JUMPS = np.array(
     [
         _one_sided(*change, side)
-        for change in ((GAIN, GAIN_SPLIT, 0.72), (GAIN, GAIN_SPLIT, 0.5), (GRIP, GRIP_SPLIT, 0.1))
+        for change in (
+            (GAIN, GAIN_SPLIT, 0.72),
+            (GAIN, GAIN_SPLIT, 0.5),
+            (GRIP, GRIP_SPLIT, 0.1),
+            (GRIP, GRIP_SPLIT, 10.0),
+        )
         for side in (-1, 1)
     ]
 )

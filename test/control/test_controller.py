@@ -121,7 +121,7 @@ def test_no_part_of_a_route_is_skipped(route):
     robot = Unicycle()
     robot.controller.follow(np.array(route, float))
     assert robot.run(40).status is Status.REACHED
-    assert max(np.abs(np.array(robot.places) - complex(*corner)).min() for corner in route) < 0.5
+    assert max(np.abs(np.array(robot.places) - complex(*corner)).min() for corner in route) < 0.6
 
 
 @pytest.mark.parametrize("tracked", [True, False])

@@ -10,7 +10,7 @@ from benchmarks.faults.scenery import all_round, ranges_to, walls_round
 from swmpo_ros.control.controller import Controller
 from swmpo_ros.control.mission import Status
 from swmpo_ros.control.settings import ControlSettings
-from swmpo_ros.dynamics.estimator import Estimator
+from swmpo_ros.learning.untrained.learner import Learner
 from swmpo_ros.logs.scan import Scan
 from swmpo_ros.logs.steps import Steps
 from swmpo_ros.perception.clouds import perceive_cloud
@@ -80,8 +80,9 @@ class Yard:
         gated=True,
         footprint="",
     ):
-        self.robot, self.estimator = Robot(max_speed=speed, footprint=footprint), Estimator(None)
-        self.controller = Controller(self.estimator, self.robot, ControlSettings(rollouts=400))
+        self.robot = Robot(max_speed=speed, footprint=footprint)
+        self.estimator = Learner(self.robot)
+        self.controller = Controller(self.estimator, self.robot, ControlSettings())
         self.gate = SafetyGate(self.robot, SafetySettings())
         self.gate.active, self.gated = True, gated
         self.boxes, self.walls = list(boxes), YARD * walls
@@ -160,6 +161,7 @@ class Yard:
             self.rogue if self.rogue and not idle else (self.decision.v, self.decision.w)
         )
         self.reasons[self.decision.reason] += 1
+        self.estimator.study()
         if self.gated:
             gate.request(now.clock, self._command, now)
             self._command = gate.command

@@ -229,6 +229,26 @@ def test_it_drives_on_corrected_odometry_and_says_so(start):
         mission_is(rig, "reached")
 
 
+def test_what_is_learned_while_driving_is_saved_and_can_be_driven_on(start, tmp_path):
+    start(*UP, "--ros-args", "-p", f"save_to:={tmp_path / 'learned'}")
+    with Rig(imu=False) as rig:
+        ready(rig)
+        assert "drive first" in rig.call(Trigger, "model/save").message
+        rig.record(Int32, "mode")
+        rig.drive()
+        rig.wait(6.0)
+        before, saved = len(rig.commands), rig.call(Trigger, "model/save")
+        assert (saved.success, saved.message) == (True, str(tmp_path / "learned"))
+        assert not any(command.is_zero for command in rig.commands[before:])
+        assert rig.heard["mode"]
+        assert float(load_model(Path(saved.message)).provenance["seconds"]) > 1
+        assert rig.set_parameter("swmpo_identification", "save_to", str(tmp_path)).successful
+        assert "not a model folder" in rig.call(Trigger, "model/save").message
+        assert rig.set_parameter("swmpo_identification", "model", saved.message).successful
+        rig.drive()
+        assert "nothing is being learned" in rig.call(Trigger, "model/save").message
+
+
 def test_corrections_to_the_imu_and_the_odometry_frame_are_reported(start):
     start(*UP, "--model", str(SHIPPED_MODEL))
 

@@ -65,7 +65,7 @@ def test_without_adaptation_the_ground_stays_as_trained(slipping, true_model):
     assert not Observer(true_model(8.0), adapts=False).update(steps).offsets.any()
 
 
-@pytest.mark.parametrize(("grip", "kind"), [(8.0, 0), (1.0, 2)])
+@pytest.mark.parametrize(("grip", "kind"), [(8.0, 0), (0.7, 4)])
 def test_the_untrained_model_tells_ice_from_firm_ground(slipping, grip, kind):
     robot = Robot(max_acceleration=4.0, max_turn_acceleration=6.0)
     belief = Observer(generic_model(robot)).update(slipping(200, grip)[0]).belief

@@ -1,5 +1,6 @@
 """What a cost is given."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -22,6 +23,10 @@ class Grip:
     """Of all the modes that the model knows, or else of its training logs."""
     doubt: float = 0.0
     """The probability that the robot is on the weakest one now."""
+    hazard: float = 0.04
+    """The chance, for each metre of unvisited ground, that it turns slippery."""
+    ahead: float = math.inf
+    """The least of the known ground along the way."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Batch:
     mean_states: Floats
     """(steps + 1, CHANNELS, samples), averaged over the members."""
     commands: Floats
-    """(steps, 2, samples)"""
+    """(steps, 2, samples), without any trim for a weak side."""
     last_command: Floats
     pose: Floats
     """(3,) the robot in the odometry frame; add its x and y to a state's to get there."""

@@ -7,12 +7,8 @@ from swmpo_ros.dynamics.states import TRUST, VX, VY, WZ
 from swmpo_ros.support.arrays import Floats
 from swmpo_ros.support.kernels import kernel
 
-# The chance, for each metre of unvisited ground, that it turns into the most slippery kind.
-_HAZARD_PER_M = np.float32(0.04)
-# Ground once driven may have been misjudged, or have changed.
-_LASTING_DOUBT = np.float32(0.03)
-# Some grip is kept back for corrections.
-_USABLE_GRIP = 0.8
+# Ground once driven may have been misjudged, or have changed. It counts as this much new ground.
+_LASTING_DOUBT_M = 0.22
 _ZERO, _ONE = np.float32(0.0), np.float32(1.0)
 
 
@@ -25,7 +21,8 @@ def caution_cost(batch: Batch) -> Floats:
     grip = batch.grip
     if grip.weakest is None:
         return np.zeros(batch.mean_states.shape[2], np.float32)
-    numbers = np.array([batch.step, _USABLE_GRIP * grip.weakest, grip.doubt], np.float32)
+    lasting = _LASTING_DOUBT_M * grip.hazard
+    numbers = np.array([batch.step, grip.weakest, grip.doubt, grip.hazard, lasting], np.float32)
     return np.float32(batch.settings.caution_weight * batch.step) * _score(
         batch.mean_states, numbers
     )
@@ -33,7 +30,7 @@ def caution_cost(batch: Batch) -> Floats:
 
 @kernel
 def _score(states: Floats, numbers: Floats) -> Floats:
-    step, weakest, present_doubt = numbers
+    step, weakest, present_doubt, hazard, lasting = numbers
     count = states.shape[2]
     cost, doubt = np.zeros(count, np.float32), np.full(count, present_doubt, np.float32)
     for row in range(1, len(states)):
@@ -45,6 +42,6 @@ def _score(states: Floats, numbers: Floats) -> Floats:
             across = (vy[lane] - last_vy[lane]) / step + wz[lane] * vx[lane]
             excess = max(np.sqrt(along * along + across * across) - weakest, _ZERO)
             speed = abs(vx[lane])
-            doubt[lane] = (doubt[lane] + _HAZARD_PER_M * speed * step) * (_ONE - trust[lane])
-            cost[lane] += (_LASTING_DOUBT + doubt[lane]) * excess * speed
+            doubt[lane] = (doubt[lane] + hazard * speed * step) * (_ONE - trust[lane])
+            cost[lane] += (lasting + doubt[lane]) * excess * speed
     return cost

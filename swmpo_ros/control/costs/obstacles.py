@@ -7,33 +7,41 @@ import numpy as np
 
 from swmpo_ros.control.costs.batch import HIT_COST, Batch
 from swmpo_ros.control.scene import INFLUENCE_M, Field
-from swmpo_ros.dynamics.states import COS, SIN, X, Y
+from swmpo_ros.dynamics.states import COS, SIN, VX, VY, X, Y
 from swmpo_ros.perception.space import CELL_M
-from swmpo_ros.robot import Robot
+from swmpo_ros.robot import CREEP_SPEED, SQUEEZED_SHARE, Robot
 from swmpo_ros.support.arrays import Floats, Ints, Single
 from swmpo_ros.support.kernels import kernel
 from swmpo_ros.support.outline import Outline
 
 _PROBE_SPACING_M = 0.3
+_CREEPING, _SQUEEZED = np.float32(CREEP_SPEED), np.float32(SQUEEZED_SHARE)
+_PRESSURE_PER_M = np.float32(0.3)
 _ZERO, _ONE, _TOUCHING_M = np.float32(0.0), np.float32(1.0), np.float32(0.01)
 
 
 def obstacle_cost(batch: Batch) -> Floats:
     """Charge the situations paper's log barrier on the gap to the footprint, and more for a hit."""
     settings = batch.settings
-    barrier, hits = closeness(batch.states, batch.field, batch.robot, settings.clearance)
+    clearance, squeezing = settings.clearance, batch.guide.squeezing
+    barrier, hits = closeness(batch.states, batch.field, batch.robot, clearance, squeezing)
     # The barrier would keep the robot from a goal beside a wall.
     weight = 0.0 if batch.guide.arriving else settings.obstacle_weight
     return np.float32(weight * batch.step) * barrier + np.float32(HIT_COST) * hits
 
 
 def closeness(
-    states: Floats, field: Field, robot: Robot, clearance: float
+    states: Floats, field: Field, robot: Robot, clearance: float, squeezing: bool = False
 ) -> tuple[Floats, Floats]:
-    """Return each rollout's barrier, and its steps within `clearance` weighted by how soon."""
+    """Return each rollout's barrier, and its steps within `clearance` weighted by how soon.
+
+    When `squeezing`, less will do at the sides of a robot that creeps. The barrier is then charged
+    by the metre, or waiting before a doorway would be cheaper than creeping through it.
+    """
     outline = robot.outline
     shape = (*_shape(outline), np.float32(outline.radius), np.float32(clearance))
-    return _score(states, field.points, field.distance, field.nearest, *shape)
+    sides = np.array([outline.left, outline.right], np.float32)[: 2 * squeezing]
+    return _score(states, field.points, field.distance, field.nearest, *shape, sides)
 
 
 @cache
@@ -65,6 +73,7 @@ def _score(
     probes: Floats,
     radius: Single,
     clearance: Single,
+    sides: Floats,
 ) -> tuple[Floats, Floats]:
     cells, count = len(distance), states.shape[2]
     middle, per_metre = np.float32(cells / 2), np.float32(1 / CELL_M)
@@ -83,7 +92,9 @@ def _score(
             if distance[np.uintp(i), np.uintp(j)] >= reach:
                 continue
             cos, sin = states[row, COS, lane], states[row, SIN, lane]
-            squared, last = np.float32(1e6), -1
+            speed = abs(states[row, VX, lane]) + abs(states[row, VY, lane])
+            creeping = len(sides) > 0 and speed < _CREEPING
+            squared, aside, last = np.float32(1e6), np.float32(1e6), -1
             for probe in range(len(probes)):
                 along, across = probes[probe, 0] * per_metre, probes[probe, 1] * per_metre
                 index = nearest[
@@ -92,15 +103,20 @@ def _score(
                 ]
                 if index >= 0 and index != last:
                     dx, dy = points[index, 0] - xs[lane], points[index, 1] - ys[lane]
-                    gap = _squared_gap(edges, cos * dx + sin * dy, cos * dy - sin * dx)
+                    left = cos * dy - sin * dx
+                    gap = _squared_gap(edges, cos * dx + sin * dy, left)
                     squared, last = min(squared, gap), index
+                    if creeping and gap < allowed * allowed:
+                        aside = min(aside, max(left - sides[0], -left - sides[1]))
             gap = np.sqrt(squared)
             if not row:
                 # A robot that starts too close may stay so, but not get closer.
                 allowed = min(clearance, max(gap - _TOUCHING_M, _TOUCHING_M))
             elif gap < clearance + INFLUENCE_M:
-                barrier[lane] -= np.log(max(gap, _TOUCHING_M) / (clearance + INFLUENCE_M))
-                hits[lane] += urgency * (gap < allowed)
+                pressure = -np.log(max(gap, _TOUCHING_M) / (clearance + INFLUENCE_M))
+                barrier[lane] += pressure * (_PRESSURE_PER_M * speed if len(sides) else _ONE)
+                squeezed = creeping and aside >= min(_SQUEEZED * clearance, allowed)
+                hits[lane] += urgency * (gap < allowed and not squeezed)
     return barrier, hits
 
 

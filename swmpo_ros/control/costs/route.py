@@ -7,15 +7,18 @@ from swmpo_ros.dynamics.states import COS, SIN, X, Y
 from swmpo_ros.support.arrays import Floats, Single
 from swmpo_ros.support.kernels import kernel
 
-# Later errors count less, because feedback will correct much of them.
-_DISCOUNT_PER_S = 0.8
+# Near errors count more than their weight and later ones far less, since feedback will correct
+# those. Were progress discounted as much, it would pay to put off a hard corner.
+_PRESENT_SHARE, _PROGRESS_DISCOUNT_PER_S = 4.5, 0.9
+# The less grip there is, in m/s^2, the less feedback can correct.
+_GRIPS, _ERROR_DISCOUNTS_PER_S = (0.8, 2.5), (0.47, 0.33)
 # Beyond this distance the cost grows linearly, so that a far route still lets the robot move.
 _QUADRATIC_M = np.float32(0.3)
 _MAX_ADVANCE_M = np.float32(1.0)
 _DETOUR_SHARE, _UNTRACKED_SHARE = 0.1, 0.005
 # Facing a point this far ahead makes turning at a corner, or after a spin, pay at once.
 _LOOK_AHEAD_M = np.float32(0.8)
-_FACING_PER_M_S = 0.6
+_FACING_PER_M_S = 1.2
 _ZERO = np.float32(0.0)
 # Rows of what `_project` finds.
 _SQUARED, _PLACE, _AHEAD_X, _AHEAD_Y = range(4)
@@ -25,9 +28,12 @@ def route_cost(batch: Batch) -> Floats:
     """Charge for distance from the route and for facing away from it; reward progress along it."""
     guide = batch.guide
     share = _DETOUR_SHARE if guide.detouring else 1.0 if guide.tracked else _UNTRACKED_SHARE
-    weight = share * batch.settings.route_weight
-    discounts = _DISCOUNT_PER_S ** (np.arange(len(batch.mean_states)) * batch.step)
-    prices = np.outer(discounts, [weight * batch.step, _FACING_PER_M_S * batch.step, guide.urgency])
+    # A robot that dawdles may have no exact way on.
+    weight = max(_PRESENT_SHARE / guide.urgency, 1.0) * share * batch.settings.route_weight
+    times = np.arange(len(batch.mean_states))[:, None] * batch.step
+    kept = np.interp(min(batch.grip.present, batch.grip.ahead), _GRIPS, _ERROR_DISCOUNTS_PER_S)
+    discounts = np.array([kept, kept, _PROGRESS_DISCOUNT_PER_S]) ** times
+    prices = discounts * [weight * batch.step, _FACING_PER_M_S * batch.step, guide.urgency]
     points, place = guide.points.astype(np.float32), np.float32(guide.place)
     gear = np.float32(-1.0 if guide.reverse else 1.0)
     return _score(batch.mean_states, points, place, gear, prices.astype(np.float32))

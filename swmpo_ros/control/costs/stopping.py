@@ -33,14 +33,18 @@ def overrun_cost(batch: Batch, states: Floats, field: Field) -> Floats:
     if not len(field.points):
         return np.zeros(states.shape[2], np.float32)
     body, grip = batch.robot.outline, np.float32(min(batch.grip.present, batch.settings.least_grip))
-    radius = np.float32(
-        max(body.back if batch.guide.reverse else body.front, body.left, body.right) + CELL_M / 2
-    )
-    return _OVERRUN_COST_PER_M * _overrun(states, field.distance, grip, radius)
+    side = max(body.left, body.right)
+    radius = max(body.back if batch.guide.reverse else body.front, side) + CELL_M / 2
+    # In a doorway only a smaller disc fits, and that has further to go.
+    disc = side - CELL_M / 2 if batch.guide.squeezing else radius
+    sizes = np.float32(disc), np.float32(radius - disc)
+    return _OVERRUN_COST_PER_M * _overrun(states, field.distance, grip, *sizes)
 
 
 @kernel
-def _overrun(states: Floats, distance: Floats, grip: Single, radius: Single) -> Floats:
+def _overrun(
+    states: Floats, distance: Floats, grip: Single, radius: Single, nose: Single
+) -> Floats:
     overrun = np.zeros(states.shape[2], np.float32)
     for row in range(2, len(states), _CHECKED_EVERY):
         urgency = np.float32(1.0 / row)
@@ -52,7 +56,7 @@ def _overrun(states: Floats, distance: Floats, grip: Single, radius: Single) -> 
                 continue
             place = now[X, lane], now[Y, lane]
             course = (cos * vx - sin * vy) / speed, (sin * vx + cos * vy) / speed
-            skid = speed * (_REACTION_S + speed / (grip + grip))
+            skid = nose + speed * (_REACTION_S + speed / (grip + grip))
             overrun[lane] += urgency * _beyond(distance, place, course, skid, radius)
             # A sliding robot that meets grip shoots off where it points.
             if abs(vy) > _SLIDING and vx > 0.0:

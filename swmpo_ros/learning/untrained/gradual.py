@@ -11,7 +11,7 @@ import numpy as np
 
 from swmpo_ros.learning.untrained.unknowns import Unknowns
 from swmpo_ros.logs.planar import velocity_of
-from swmpo_ros.logs.steps import Steps
+from swmpo_ros.logs.steps import DEFAULT_STEP_S, Steps
 from swmpo_ros.modes.core.chain import smooth
 from swmpo_ros.slip.fit.calibration import calibrated
 from swmpo_ros.slip.fit.course import HORIZON, Course, tamed, usual_miss
@@ -84,7 +84,9 @@ class GradualFit:
         yield
         here = residuals(self._values)
         slopes = np.zeros((len(here), len(self._unknowns)))
-        at_stake = self._unknowns.at_stake(belief.sum(axis=0) > _FEWEST_STEPS_ON_A_KIND)
+        # Wheel odometry shows no slip, and would teach that all ground is firm.
+        met = (belief.sum(axis=0) > _FEWEST_STEPS_ON_A_KIND) & ("vy" in course.channels)
+        at_stake = self._unknowns.at_stake(met)
         for count, index in enumerate(np.flatnonzero(at_stake), 1):
             nudged = self._values + _DIFFERENCE * (np.arange(len(at_stake)) == index)
             slopes[:, index] = (residuals(nudged) - here) / _DIFFERENCE
@@ -120,6 +122,18 @@ class GradualFit:
         self._precision = faded + slopes.T @ slopes
         self._anchor = np.linalg.solve(self._precision, faded @ self._anchor + slopes.T @ targets)
         self._spent_windows += windows
+
+
+def compile_kernels(model: SlipModel) -> None:
+    """Fit to a made-up drive, since the first call of a kernel can take seconds."""
+    rows = np.arange(3 * HORIZON)
+    steps = Steps.at_rest()[0 * rows]
+    steps.time[:] = steps.pose[:, 0] = rows * DEFAULT_STEP_S
+    steps.command[:, 0] = steps.twist[:, 0] = 1.0
+    steps.linked[1:], steps.new_frame[1:] = True, False
+    fit = GradualFit(model)
+    fit.add(steps)
+    list(fit.improve())
 
 
 def _obeyed(course: Course) -> Bools:

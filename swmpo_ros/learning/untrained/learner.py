@@ -8,15 +8,17 @@ import numpy as np
 from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.learning.untrained.first_model import first_model
-from swmpo_ros.learning.untrained.gradual import GradualFit
+from swmpo_ros.learning.untrained.gradual import GradualFit, compile_kernels
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, Steps
 from swmpo_ros.modes.guarded import GuardedIdentifier
 from swmpo_ros.modes.labels import Labels
 from swmpo_ros.robot import Robot
+from swmpo_ros.slip.fit.course import LEAST_STRIDE
 from swmpo_ros.slip.parameters import Noise
 
 # The more is known, the longer the rest between rounds.
 _WINDOWS_PER_RESTING_STEP, _LONGEST_REST_STEPS = 10, 100
+_IDLE_REST_STEPS = 4
 # At first the observer lets the ground stray this far, to make up for the model's errors.
 _FIRST_NOISE = Noise(grip=0.25, softness=0.4, gain=0.04, gain_split=0.01, turn_gain=0.15)
 _HALF_TRUSTED_AT_WINDOWS = 60.0
@@ -26,18 +28,19 @@ class Learner(Estimator):
     """Its `model` is at all times an ordinary one, which can be saved."""
 
     def __init__(self, robot: Robot) -> None:
-        first = first_model(robot)
-        assert first.identification.slip is not None
-        self._fit = GradualFit(first.identification.slip)
-        self._work, self._first = self._rounds(), first
-        self._new_steps = 0
-        self._guard = GuardedIdentifier(self._fitted().identification)
-        super().__init__(self._fitted(), self._guard)
+        self._first = first_model(robot)
+        assert self._first.identification.slip is not None
+        compile_kernels(self._first.identification.slip)
+        self._fit = GradualFit(self._first.identification.slip)
+        self._work, self._new_steps = self._round(), 0
+        model = self._fitted()
+        self.guard = GuardedIdentifier(model.identification)
+        super().__init__(model, self.guard)
 
     @property
     def seconds_learned(self) -> float:
         """Of driving that the model has been fitted to."""
-        return self._fit.windows * 2 * DEFAULT_STEP_S
+        return self._fit.windows * LEAST_STRIDE * DEFAULT_STEP_S
 
     def update(self, steps: Steps) -> Labels | None:
         """Take in the next steps, and keep them to learn from."""
@@ -50,18 +53,22 @@ class Learner(Estimator):
         """Do a small share of the fitting for each step that has come in since the last call."""
         while self._new_steps:
             self._new_steps -= 1
-            next(self._work)
+            try:
+                next(self._work)
+            except StopIteration:
+                self._work = self._round()
 
-    def _rounds(self) -> Iterator[None]:
-        while True:
-            before = self._fit.model
-            yield from self._fit.improve()
-            if self._fit.model is not before:
-                model = self._fitted()
-                self._guard.refit(model.identification)
-                self._refit(model)
-            resting = min(self._fit.windows // _WINDOWS_PER_RESTING_STEP, _LONGEST_REST_STEPS)
-            yield from [None] * (1 + resting)
+    def _round(self) -> Iterator[None]:
+        before = self._fit.model
+        yield from self._fit.improve()
+        resting = min(self._fit.windows // _WINDOWS_PER_RESTING_STEP, _LONGEST_REST_STEPS)
+        if self._fit.model is before:
+            resting = max(resting, _IDLE_REST_STEPS)
+        else:
+            model = self._fitted()
+            self.guard.refit(model.identification)
+            self._refit(model)
+        yield from [None] * resting
 
     def _fitted(self) -> Model:
         fit, first = self._fit, self._first

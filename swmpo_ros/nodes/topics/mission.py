@@ -221,6 +221,7 @@ class MissionTopics:
         self._waiting = None
         # A goal in a frame that rides on the robot would never be reached.
         self._followed = (goal, goal.end_in(mount)) if self._frames.is_ground(goal.frame) else None
+        self.controller.localised = self._followed is not None
         if not update:
             self._announce(Status.DRIVING, "", 0.0)
 

@@ -27,7 +27,7 @@ _EARLINESS = np.array([[1.5], [1.0], [1.0]])
 MISS_WEIGHTS = np.array([1.0, 1.0, 0.8])
 _SETTLED_STEPS = 5
 _LEAST_COMMAND = 0.05
-_MOST_FORECASTS, _LEAST_STRIDE = 2000, 2
+_MOST_FORECASTS, LEAST_STRIDE = 2000, 2
 _FEWEST_FORECASTS = 30
 _STRETCH = 600
 _SMALLEST_MISS = 0.005
@@ -52,7 +52,7 @@ class Course:
         )
         asked = uniform_filter1d(np.abs(self.commands).sum(axis=1), HORIZON, origin=-HORIZON // 2)
         rows = np.flatnonzero((whole & (asked > _LEAST_COMMAND))[:-HORIZON])
-        rows = rows[:: max(_LEAST_STRIDE, -(-len(rows) // _MOST_FORECASTS))]
+        rows = rows[:: max(LEAST_STRIDE, -(-len(rows) // _MOST_FORECASTS))]
         outcomes = observed_motion(steps, rows, HORIZON)[:, JUDGED]
         known = np.isfinite(outcomes).all(axis=(1, 2))
         self.starts: Ints = rows[known]

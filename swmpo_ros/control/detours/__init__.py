@@ -1,0 +1,1 @@
+"""Ways round what stands on a route, and through what is narrow."""
