@@ -184,7 +184,7 @@ class Controller:
             self._reason,
             "slowed: the situation is unknown" if self._estimator.unexplained else "",
         )
-        if _standing(*plan.command) or _standing(*start.velocity[::2]):
+        if _standing(*plan.command) or _standing(*self._estimator.twist[::2]):
             told_to_move = not _standing(*plan.command)
             self._reason = hindrances.name(
                 self.surroundings, self._forbidden, _pose_of(start), time, self._robot, told_to_move

@@ -142,6 +142,11 @@ class Estimator:
         return Ground.decoded(kind + self._observed.offsets[0])
 
     @property
+    def twist(self) -> Floats:
+        """The latest (vx, vy, wz) as the odometry gave it."""
+        return self._motion[-1, :3]
+
+    @property
     def trim(self) -> float:
         """The turn in rad/s that must be asked for with each m/s, for the robot to go straight."""
         if self._slip is None or (ground := self.ground) is None:

@@ -113,7 +113,7 @@ def test_a_blocked_robot_says_why_at_every_step_and_an_update_does_not_reset_it(
             here = drive.pose.place
             drive.controller.follow(np.array([[here.real, here.imag], [8, 0]]), update=True)
         drive.run(0.1)
-        assert drive.decision.reason or abs(drive.v) >= 0.04 or abs(drive.w) >= 0.08
+        assert drive.decision.reason or abs(drive.v) >= 0.05 or abs(drive.w) >= 0.1
         if drive.decision.status is Status.FAILED:
             break
     assert drive.decision.status is Status.FAILED
