@@ -50,7 +50,7 @@ def _facts(replay: Replay) -> dict[str, str]:
     model, steps, labels = replay.model, replay.steps, replay.labels
     identification = model.identification
     unknown = labels.unknown[replay.moving].mean() if replay.moving.any() else 0.0
-    familiarity = f"{unknown:.0%} of the driving is unlike any situation in the model."
+    familiarity = f"{unknown:.0%} of all moving steps are unlike any situation in the model."
     if unknown > _OFTEN_UNKNOWN:
         familiarity += " There, the modes below are only the nearest: train on logs like this one."
     return {

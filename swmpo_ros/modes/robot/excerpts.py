@@ -95,6 +95,7 @@ def _most_varied(offered: Sequence[Excerpt]) -> list[Bools]:
     pieces = [
         (index, rows)
         for index, each in enumerate(offered)
+        if len(each.mode)
         for rows in np.array_split(np.arange(len(each.mode)), -(-len(each.mode) // PIECE_STEPS))
     ]
     moving = [_moving(each.steps) for each in offered]
