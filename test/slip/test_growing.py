@@ -54,6 +54,12 @@ def test_known_ground_adds_no_mode(on_ice, slipping):
     assert model.excerpts.source.tolist() == [0, 1]
 
 
+def test_a_model_that_got_worse_on_an_earlier_mode_is_not_returned(on_ice, slipping):
+    crippled = Recipe(IdentificationSettings(1), replace(QUICK, physics="none"))
+    with pytest.raises(InputError, match=r"worse on mode 0 \(ice\)"):
+        grow(on_ice, [slipping(200, ICE, seed=3)[0]], crippled)
+
+
 def test_a_model_from_learning_while_driving_keeps_the_grounds_that_it_never_met(slipping):
     earlier = first_model(Robot())
     model = grown(earlier, slipping(600, FIRM)[0], earlier.identification.modes)
