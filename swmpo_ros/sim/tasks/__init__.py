@@ -12,6 +12,7 @@ from swmpo_ros.support.arrays import Floats, Ints
 
 TASKS = {
     "point_mass": "swmpo/PointMass-v0",
+    "noisy_point_mass": "swmpo/NoisyPointMass-v0",
     "lidar_racing": "swmpo/LidarRacing-v0",
     "salamander": "swmpo/Salamander-v0",
     "salamander_waterline": "swmpo/SalamanderWaterline-v0",

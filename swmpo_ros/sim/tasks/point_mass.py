@@ -67,16 +67,16 @@ class PointMass(TerrainEnv):
         super().reset(seed=seed, options=options)
         position = self.np_random.uniform(-_START_HALF_WIDTH, _START_HALF_WIDTH, 2)
         self._state, self._steps, self._detour = np.append(position, [0.0, 0.0]), 0, []
-        return self._state.astype(np.float32), {}
+        return self._observe(), {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Thrust for 0.1 s."""
         before = self._state
-        self._state = self._advance(before, self._clipped(action))
+        self._state = self._disturbed(self._advance(before, self._clipped(action)))
         self._steps += 1
         gain = float(reward(before, action, self._state))
         info = {"mode": int(self.mode_at(before[:2]))}
-        return self._state.astype(np.float32), gain, False, self._steps >= EPISODE_STEPS, info
+        return self._observe(), gain, False, self._steps >= EPISODE_STEPS, info
 
     def expert(self) -> Floats:
         """Plan by random shooting on the true dynamics, and now and then hold a random thrust."""
@@ -86,19 +86,31 @@ class PointMass(TerrainEnv):
         if self._detour:
             return self._detour.pop()
         states, costs = np.tile(self._state, (_PLANS, 1)), np.zeros(_PLANS)
-        here = self.mode_at(self._state[:2])
+        here, beyond = self.mode_at(self._state[:2]), self._beyond_a_shore(thrusts)
         for _ in range(_PLAN_STEPS):
-            # A plan keeps its push: it reverses its thrust when it crosses a shore.
             crossed = self.mode_at(states[:, :2]) != here
-            states = self._advance(states, np.where(crossed[:, None], -thrusts, thrusts))
+            states = self._advance(states, np.where(crossed[:, None], beyond, thrusts))
             costs += np.linalg.norm(states[:, :2] - GOAL, axis=1)
         return thrusts[costs.argmin()]
 
     def _advance(self, states: Floats, thrusts: Floats) -> Floats:
         position, velocity = states[..., :2], states[..., 2:]
-        sign = 1.0 - 2.0 * self.mode_at(position)[..., None]
-        velocity = velocity + _STEP_S * (_THRUST * sign * thrusts - _DRAG * velocity)
+        modes = self.mode_at(position)[..., None]
+        velocity = velocity + _STEP_S * self._acceleration(modes, velocity, thrusts)
         return np.concatenate([position + _STEP_S * velocity, velocity], axis=-1)
+
+    def _acceleration(self, modes: Ints, velocity: Floats, thrusts: Floats) -> Floats:
+        return _THRUST * (1.0 - 2.0 * modes) * thrusts - _DRAG * velocity
+
+    def _beyond_a_shore(self, thrusts: Floats) -> Floats:
+        """Return the thrusts with which the expert's plans go on, so as to keep their push."""
+        return -thrusts
+
+    def _disturbed(self, state: Floats) -> Floats:
+        return state
+
+    def _observe(self) -> Floats:
+        return self._state.astype(np.float32)
 
     def _is_varied(self) -> bool:
         """Say whether the straight way to the goal crosses several shores, well apart."""

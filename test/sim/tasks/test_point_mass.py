@@ -1,3 +1,5 @@
+import cmath
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -27,10 +29,26 @@ def test_thrust_is_inverted_on_land_and_rewards_add_up_to_the_distance_gained(te
     assert total == pytest.approx(gained, abs=1e-4)
 
 
-def test_the_expert_crosses_shores_to_the_goal_on_terrains_that_differ():
+def test_the_noisy_variant_follows_its_documented_law_and_noise():
+    errors = [[], []]
+    for terrain in range(4):
+        (trajectory,), (modes,) = gather("noisy_point_mass", terrain, 1)
+        velocities = trajectory.observations[:, 2:] @ [1, 1j]
+        pushes = 1.2 * np.tanh(2.0 * trajectory.actions) @ [1, 1j]
+        for mode, push, v, after in zip(modes, pushes, velocities, velocities[1:], strict=False):
+            land = push * cmath.rect(1.0, 1.2 * abs(v)) - 0.6 * v - 0.3 * v / abs(abs(v) + 0.1j)
+            errors[mode].append(after - v - 0.1 * (land if mode else push - abs(v) * v))
+    for each in errors:
+        # A gust and two readings, on each of two axes.
+        spread = np.sqrt(2 * (0.04**2 + 2 * 0.03**2))
+        assert np.sqrt(np.mean(np.abs(each) ** 2)) == pytest.approx(spread, rel=0.15)
+
+
+@pytest.mark.parametrize("task", ["point_mass", "noisy_point_mass"])
+def test_the_expert_crosses_shores_to_the_goal_on_terrains_that_differ(task):
     misses, sequences = [], set()
     for terrain in range(8):
-        (trajectory,), (modes,) = gather("point_mass", terrain, 1)
+        (trajectory,), (modes,) = gather(task, terrain, 1)
         misses.append(np.linalg.norm(trajectory.observations[:, :2] - GOAL, axis=1).min())
         sequences.add(modes.tobytes())
         assert set(modes) == {0, 1}
