@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
+from swmpo_ros.modes.core.machine import StateMachine
 from swmpo_ros.modes.core.predicates import Examples, synthesise_pairs, synthesise_regions
 from swmpo_ros.modes.core.pruning import prune
 from swmpo_ros.modes.core.transitions import run_bounds
@@ -23,6 +24,28 @@ def test_default_predicates_find_the_regions_even_in_map_coordinates(offset):
     probes = np.array([[3.95, 5], [4.05, 6.95], [4.05, 7.05], [np.nan, 0]]) + offset
     assert machine.successors(probes).tolist() == [[0] * 3, [1] * 3, [2] * 3, [0, 1, 2]]
     assert str(machine.rules()[0]) == f"0 -> 1 when x > {offset + 4:.2f} and y <= {offset + 7:.2f}"
+
+
+def test_an_interval_that_the_tree_cut_in_two_reads_as_one_clause():
+    # The root tests x at 2, and its children at 1 and 3.
+    guard, threshold = np.repeat([-1, 0], [4, 3]), np.array([0, 0, 0, 0, 1.0, 3.0, 2.0])
+    children, support = np.array([[-1, -1]] * 4 + [[0, 1], [2, 3], [4, 5]]), np.array([0, 5, 7, 0])
+    roots = np.array([[-1, 6], [-1, -1]])
+    machine = StateMachine(("x",), 0, roots, guard, threshold, children, np.pad(support, (0, 3)))
+    assert list(map(str, machine.rules())) == ["0 -> 1 when 1.00 < x <= 3.00"]
+
+
+@given(st.integers(0, 1000))
+def test_rules_read_as_python_say_what_the_machine_does(seed):
+    random = np.random.default_rng(seed)
+    points, cells = random.integers(4, size=(900, 3)), random.integers(3, size=(4, 4, 4))
+    machine = synthesise_regions(Examples(points, "xyz", cells[tuple(points.T)], first(900), 3))
+    probes = np.array(list(np.ndindex(4, 4, 4)))
+    places = [dict(zip("xyz", each, strict=True)) for each in probes.tolist()]
+    for rule in machine.rules():
+        text = compile(" or ".join(rule.clauses), "rule", "eval")
+        said = [eval(text, {"always": True}, place) for place in places]
+        assert said == list(machine.successors(probes)[:, rule.source] == rule.target)
 
 
 def test_published_predicates_are_a_tree_for_each_pair_and_the_first_wins():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from swmpo_ros.modes.core.clauses import merged_clauses
 from swmpo_ros.support.arrays import Bools, Floats, Ints
 from swmpo_ros.support.kernels import kernel
 from swmpo_ros.support.requirements import require, require_shapes
@@ -87,35 +88,22 @@ class StateMachine:
 
     def rules(self) -> list[Rule]:
         """Return each predicate that can hold, in words."""
-        rules = []
+        everywhere, rules = np.tile([-np.inf, np.inf], (len(self.guards), 1)), []
         for source, target in np.argwhere(self.roots != NO_NODE).tolist():
-            leaves = sorted(self._clauses(self.roots[source, target], {}), reverse=True)
-            if leaves:
-                rules.append(Rule(source, target, tuple(text for _, text in leaves)))
+            nodes, boxes = zip(*self._leaves(self.roots[source, target], everywhere), strict=True)
+            if clauses := merged_clauses(np.array(boxes), self.support[list(nodes)], self.guards):
+                rules.append(Rule(source, target, clauses))
         return rules
 
-    def _clauses(
-        self, node: int, bounds: dict[int, tuple[float, float]]
-    ) -> Iterator[tuple[int, str]]:
-        guard = int(self.guard[node])
-        if guard != NO_NODE:
-            low, high = bounds.get(guard, (-np.inf, np.inf))
-            below, above = self.children[node]
-            yield from self._clauses(below, bounds | {guard: (low, self.threshold[node])})
-            yield from self._clauses(above, bounds | {guard: (self.threshold[node], high)})
-        elif self.support[node]:
-            terms = [_interval(self.guards[each], *bounds[each]) for each in sorted(bounds)]
-            yield int(self.support[node]), " and ".join(terms) or "always"
-
-
-def _interval(name: str, low: float, high: float) -> str:
-    if np.isinf(high):
-        return f"{name} > {_number(low)}"
-    return ("" if np.isinf(low) else f"{_number(low)} < ") + f"{name} <= {_number(high)}"
-
-
-def _number(value: float) -> str:
-    return f"{value:.2f}" if abs(value) >= 1.0 else f"{value:.3g}"
+    def _leaves(self, node: int, box: Floats) -> Iterator[tuple[int, Floats]]:
+        """Yield each leaf below a node, with the (guards, 2) bounds within which it is reached."""
+        if self.guard[node] == NO_NODE:
+            yield node, box
+            return
+        for side, child in enumerate(self.children[node]):
+            part = box.copy()
+            part[self.guard[node], 1 - side] = self.threshold[node]
+            yield from self._leaves(child, part)
 
 
 @kernel
