@@ -65,15 +65,19 @@ class PolicyOptimiser:
         settings: PolicySettings = DEFAULTS,
         algorithm: MakeAlgorithm = small_sac,
         seed: int = 0,
+        names: Sequence[str] = (),
     ) -> "PolicyOptimiser":
-        """Learn primitives from trajectories of other terrains. Each round is saved in `folder`."""
+        """Learn primitives from trajectories of other terrains. Each round is saved in `folder`.
+
+        `names`, of the observation's columns, are for printing the rules.
+        """
         place = None if folder is None else Path(folder)
         if place and not storage.is_vacant(place):
             raise InputError(f"{place} is in use; choose another folder, or `resume` its run")
-        check_sizes(environment, offline)
+        check_sizes(environment, offline, names)
         repertoire = learn_primitives(offline, modes, settings.form, seed)
         scaling = Scaling.of(np.vstack([each.observations for each in offline]))
-        run = Run(settings, seed, scaling, repertoire, (), {})
+        run = Run(settings, seed, scaling, repertoire, (), {}, tuple(map(str, names)))
         return PolicyOptimiser(environment, objective, run, algorithm, place)
 
     @staticmethod
@@ -124,7 +128,8 @@ class PolicyOptimiser:
             return None
         trajectories = [episode.trajectory for episode in self.run.episodes]
         task = self._environment, self._objective
-        return MachineEnv(*task, self.run.repertoire, trajectories, self.run.settings.horizon)
+        horizon, names = self.run.settings.horizon, self.run.names or ()
+        return MachineEnv(*task, self.run.repertoire, trajectories, horizon, names)
 
     def _features(self, observations: Floats) -> Floats:
         expected = np.zeros((len(observations), self._shown))

@@ -84,6 +84,8 @@ class Run:
     episodes: tuple[RealEpisode, ...]
     agent: dict[str, NDArray[Any]]
     """Weights and optimiser moments; empty before the first round."""
+    names: tuple[str, ...] | None = None
+    """Of the observation's columns, for printing the rules."""
 
     def check_stored(self) -> None:
         """Raise `ValueError` unless the fields fit together."""
@@ -95,3 +97,4 @@ class Run:
             widths.add((len(outputs.centre), len(inputs.centre) - len(outputs.centre)))
         fit = len(widths) <= 1 and all(width == size for width, _ in widths)
         require(fit, "its parts disagree on the size of an observation or an action")
+        require(not self.names or len(self.names) == size, "its names do not fit an observation")

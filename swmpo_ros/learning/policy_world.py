@@ -1,7 +1,7 @@
 """A learned world model as a Gymnasium environment, with batched rollouts for training."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import gymnasium
@@ -60,9 +60,18 @@ def flat_boxes(environment: gymnasium.Env[Any, Any]) -> tuple[Box, Box]:
     return observed, acted
 
 
-def check_sizes(environment: gymnasium.Env[Any, Any], trajectories: Sequence[Trajectory]) -> None:
-    """Refuse trajectories that cannot have come from this kind of environment."""
+def check_sizes(
+    environment: gymnasium.Env[Any, Any],
+    trajectories: Sequence[Trajectory],
+    names: Sequence[str] = (),
+) -> None:
+    """Refuse trajectories, or names of observed columns, that do not fit the environment."""
     wanted = tuple(space.shape[0] for space in flat_boxes(environment))
+    if len(names) not in (0, wanted[0]):
+        raise InputError(
+            f"{len(names)} names do not fit {wanted[0]} observation columns; "
+            "name each of them, and no action"
+        )
     for each in trajectories:
         found = each.observations.shape[1], each.actions.shape[1]
         if found != wanted:
@@ -146,9 +155,11 @@ class MachineEnv(ModelEnv):
         repertoire: Repertoire,
         trajectories: Sequence[Trajectory],
         horizon: int = 30,
+        names: Sequence[str] = (),
     ) -> None:
-        check_sizes(like, trajectories)
-        self.machine, starts = synthesise_for_control(repertoire, trajectories)
+        check_sizes(like, trajectories, names)
+        machine, starts = synthesise_for_control(repertoire, trajectories)
+        self.machine = replace(machine, guards=tuple(names) or machine.guards)
         super().__init__(like, objective, WorldModel(repertoire, self.machine), starts, horizon)
 
     def expected_modes(self, observations: Floats) -> Floats:

@@ -182,6 +182,15 @@ def test_a_run_that_is_cut_off_keeps_its_finished_rounds(start, tmp_path):
         PolicyOptimiser.resume(gymnasium.make("Pendulum-v1"), FORWARDS, tmp_path)
 
 
+def test_rules_use_the_names_that_were_given_and_saved(start, tmp_path):
+    with pytest.raises(InputError, match="2 names do not fit 1 observation"):
+        start(Rail(), FORWARDS, names=["metres", "lever"])
+    start(Rail(), FORWARDS, folder=tmp_path, names=["metres"]).learn(200, progress=False)
+    rules = PolicyOptimiser.resume(Rail(), FORWARDS, tmp_path).world.machine.rules()
+    assert [len(rule.clauses) for rule in rules] == [1, 1]
+    assert all("metres" in str(rule) for rule in rules)
+
+
 def test_real_endings_are_recorded_but_running_out_of_time_is_not_one(start):
     objective = Objective(gain, lambda _, __, after: after[:, 0] > 1.5)
     optimiser = start(Rail(end=1.5), objective)
