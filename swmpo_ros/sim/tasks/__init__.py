@@ -17,6 +17,7 @@ TASKS = {
     "salamander": "swmpo/Salamander-v0",
     "salamander_waterline": "swmpo/SalamanderWaterline-v0",
     "bipedal": "swmpo/Bipedal-v0",
+    "tracked_rover": "swmpo/TrackedRover-v0",
 }
 
 
