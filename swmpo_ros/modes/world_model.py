@@ -17,6 +17,7 @@ from swmpo_ros.modes.core.transitions import Scaling, View
 from swmpo_ros.modes.fit.forms import MODE_FORMS, ModeForm
 from swmpo_ros.modes.gym.guards import choose_guards
 from swmpo_ros.modes.gym.phases import Phases
+from swmpo_ros.modes.gym.redundancy import Redundancy
 from swmpo_ros.support.arrays import Bools, Floats, Ints
 from swmpo_ros.support.requirements import require
 
@@ -66,6 +67,8 @@ class Repertoire:
     """From an observation and an action to the observation's change."""
     phases: Phases | None = None
     """If present, these tell the modes apart, in place of the primitives' errors."""
+    redundancy: Redundancy | None = None
+    """Likewise."""
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
@@ -84,6 +87,10 @@ class Repertoire:
             columns = self.phases.columns
             require((columns >= 0) & (columns < size + action_size), "a phase reads no input")
             require(self.phases.membership.shape[1] == self.modes, "phases do not fit the modes")
+        if self.redundancy:
+            columns = self.redundancy.columns
+            require((columns >= 0) & (columns < size), "a redundant column is not observed")
+            require(self.redundancy.modes == self.modes, "the redundancy does not fit the modes")
 
     @property
     def modes(self) -> int:
@@ -96,8 +103,8 @@ class Repertoire:
         Unless `pruned`, the default form keeps visits of under four steps.
         """
         view, starts = transitions(trajectories, self.primitives)
-        if self.phases:
-            return self.phases.label(view.inputs, starts)
+        if cue := self.phases or self.redundancy:
+            return cue.label(view.inputs, starts)
         labels, belief = self.mode_form.label_in_hindsight([self.primitives], [view], starts)
         return labels if pruned else belief.argmax(axis=1)
 
@@ -146,10 +153,11 @@ class WorldModel:
         """Return the (n,) modes visited, causally. The default also weighs each step's evidence."""
         if not self.repertoire.mode_form.weighs_evidence:
             return self.foresee(trajectory)
-        primitives, phases = self.repertoire.primitives, self.repertoire.phases
+        primitives = self.repertoire.primitives
+        cue = self.repertoire.phases or self.repertoire.redundancy
         view, _ = transitions([trajectory], primitives)
         advice = Advice(self.machine.successors(view.inputs), np.ones(len(trajectory)))
-        likelihood = phases.likelihood(view.inputs) if phases else primitives.explain(view)[0]
+        likelihood = cue.likelihood(view.inputs) if cue else primitives.explain(view)[0]
         return ModeTracker(primitives.modes, [_PRIOR_TRUST]).update(likelihood, [advice])[0]
 
 
@@ -160,7 +168,7 @@ def learn_primitives(
 
     With `modes` zero, the default form chooses their number and the published form takes two.
     """
-    from swmpo_ros.modes.gym.phase_primitives import regroup_by_phases
+    from swmpo_ros.modes.gym.regrouping import regroup
 
     if form not in FORMS:
         raise InputError(f"form must be one of {', '.join(FORMS)}, not {form!r}")
@@ -171,7 +179,7 @@ def learn_primitives(
     (primitives,) = mode_form.learn_primitives([view], starts, modes, seed)
     if not mode_form.weighs_evidence:
         return Repertoire(form, primitives)
-    return Repertoire(form, *regroup_by_phases(primitives, view, starts, seed))
+    return Repertoire(form, *regroup(primitives, view, starts, seed))
 
 
 def synthesise_machine(

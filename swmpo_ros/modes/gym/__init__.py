@@ -1,1 +1,1 @@
-"""Modes of Gymnasium environments that show as phases."""
+"""Modes of Gymnasium environments that show in the observation."""
