@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.modes.baselines import sticky, stretches, switching_regression
+from benchmarks.modes.baselines import switching_regression
+from benchmarks.modes.hyperparameters import sticky, stretches
 from swmpo_ros.logs.steps import Steps
 from swmpo_ros.modes.core.transitions import View, scalings
 from swmpo_ros.modes.robot.features import SensorProfile, robot_views

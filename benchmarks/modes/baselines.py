@@ -1,93 +1,37 @@
-"""Baselines that label modes: hmmlearn's Gaussian HMM and dynamax's switching linear dynamics.
+"""Baselines that label modes: hmmlearn's Gaussian HMM, dynamax's SLDS and a recurrent SLDS.
 
-Both decode a whole trajectory with Viterbi. Restarts are chosen by likelihood.
+All decode a whole trajectory with Viterbi. Restarts are chosen by likelihood.
 """
 
 import copy
 import functools
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 from sklearn.cluster import KMeans
 
+from benchmarks.modes.hyperparameters import Baseline, sticky, stretches
 from benchmarks.modes.protocol import Labelling, Problem
+from benchmarks.modes.recurrent_baseline import RecurrentBaseline
 from swmpo_ros.modes.core.transitions import Scaling
 from swmpo_ros.modes.gym.phases import place_columns
 from swmpo_ros.modes.world_model import Trajectory, transitions
 from swmpo_ros.support.arrays import Bools, Floats, Ints
 
 _RESTARTS = 6
-_STRETCH = 30
 _ITERATIONS = 30
 # A global model starts from the offline one, so it has less far to go.
 _FURTHER_ITERATIONS = 8
 # JAX compiles anew for each length, so dynamax is given blocks of one length.
 _BLOCK = 320
-_EMISSIONS = ("observation", "action", "placeless", "action+change", "all")
-# The values always tried, then those tried in turn while the best lies at the low or the high end.
-_FLOORS = (0.03, 0.1, 0.3, 1.0), (0.01, 0.003, 0.001), (3.0, 10.0, 30.0)
-_STICKINESSES = {
-    # An HMM's rows are far from independent, so it can need absurd odds against a switch.
-    "hmm": ((0.0, 10.0, 1e3, 1e10, 1e20, 1e40, 1e80), (), ()),
-    "slds": ((0.0, 10.0, 1e3), (), (1e5, 1e8, 1e12)),
-}
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """A model and its hyperparameters."""
-
-    model: str
-    """"hmm" or "slds"."""
-    scope: str
-    """"local" learns from the active terrain alone, "global" from the offline ones too."""
-    start: str
-    """First parameters come from "kmeans", as the libraries offer, or from random "stretches"."""
-    floor: float
-    """Least noise, as a share of each column's spread."""
-    stickiness: float
-    """Prior count of staying in a mode, for each row of data."""
-    emissions: str = "change"
-    """One of `_EMISSIONS`; "placeless" is observation and action, less columns like position."""
-    covariance: str = "full"
-
-    @property
-    def name(self) -> str:
-        """Its name in figures."""
-        return f"{self.model}_{self.scope}"
-
-
-def tune(model: str, scope: str, cost: Callable[[Baseline], float]) -> Baseline:
-    """Return the hyperparameters of least cost, searching one of them at a time."""
-    variants = product(_EMISSIONS, ("diag", "full")) if model == "hmm" else [("change", "full")]
-    firsts = product(("kmeans", "stretches"), variants)
-    cost = functools.cache(cost)
-    best = min(
-        (Baseline(model, scope, start, 0.1, 10.0, *each) for start, each in firsts), key=cost
-    )
-    ladders = {"floor": _FLOORS, "stickiness": _STICKINESSES[model]}
-    for name, (usual, _, _) in ladders.items():
-        best = min(best, *(_changed(best, name, each) for each in usual), key=cost)
-    for name, (usual, lower, higher) in reversed(ladders.items()):
-        for beyond in {usual[0]: lower, usual[-1]: higher}.get(getattr(best, name), ()):
-            if cost(_changed(best, name, beyond)) >= cost(best):
-                break
-            best = _changed(best, name, beyond)
-    return best
-
-
-def _changed(baseline: Baseline, name: str, value: Any) -> Baseline:
-    return replace(baseline, **{name: value})
 
 
 def label_with(baseline: Baseline, problem: Problem) -> Labelling:
     """Fit a baseline for each terrain, and label that terrain's test trajectories."""
-    kind = _Hmm if baseline.model == "hmm" else _Slds
+    kind: Any = {"hmm": _Hmm, "slds": _Slds, "rslds": RecurrentBaseline}[baseline.model]
 
     def best_start(trajectories: Sequence[Trajectory]) -> Any:
         seeds = range(_RESTARTS * problem.seed, _RESTARTS * (problem.seed + 1))
@@ -98,8 +42,11 @@ def label_with(baseline: Baseline, problem: Problem) -> Labelling:
     labelling = []
     for active, test in zip(problem.active, problem.test, strict=True):
         model = copy.deepcopy(offline) or best_start(active)
+        known = [*problem.offline, *active] if offline else active
         if offline:
-            model.fit([*problem.offline, *active], _FURTHER_ITERATIONS)
+            model.fit(known, _FURTHER_ITERATIONS)
+        if isinstance(model, RecurrentBaseline):
+            model.finish(known)
         labelling.append([model.label(each) for each in test])
     return labelling
 
@@ -121,17 +68,6 @@ def _reader(trajectories: Sequence[Trajectory], names: str) -> Callable[[Traject
         names, kept = "observation+action", ~place_columns(view.inputs, starts)
     scaling = Scaling.of(np.vstack([_columns(each, names) for each in trajectories]))
     return lambda trajectory: scaling(_columns(trajectory, names))[:, kept].astype(float)
-
-
-def stretches(rows: Floats, modes: int, seed: int, length: int = _STRETCH) -> Floats:
-    """Return a random run of rows for each mode. Clusters of single rows split a gait's cycle."""
-    firsts = np.random.default_rng(seed).integers(len(rows) - length, size=modes)
-    return rows[firsts[:, None] + np.arange(length)]
-
-
-def sticky(modes: int) -> Floats:
-    """Return a first transition matrix."""
-    return 0.95 * np.eye(modes) + 0.05 / modes
 
 
 class _Hmm:

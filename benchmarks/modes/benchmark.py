@@ -1,4 +1,4 @@
-"""How well modes are tracked in the SWMPO paper's four environments (its section 6.2).
+"""How well modes are tracked in the SWMPO paper's environments (its section 6.2).
 
 Figures are median Levenshtein distances in steps. A ratio is the default form's over the best
 baseline's.
@@ -11,12 +11,12 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from benchmarks.modes.baselines import Baseline, label_with, tune
+from benchmarks.modes.baselines import label_with
+from benchmarks.modes.hyperparameters import Baseline, tune
 from benchmarks.modes.plots import draw_distances
 from benchmarks.modes.protocol import Labelling, Problem, distances, draw_problem, ratio
 from benchmarks.modes.tuned import TUNED
 from swmpo_ros.modes.world_model import FORMS, learn_primitives, synthesise_machine
-from swmpo_ros.sim.tasks import TASKS
 from swmpo_ros.support.source_digest import cache_key
 
 # Each seed has its own offline terrains and fits, so that no figure rests on one lucky fit.
@@ -31,7 +31,7 @@ Labeller = Callable[[Baseline, Problem], Labelling]
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the options."""
     parser.add_argument("--quick", action="store_true", help="four terrains, not eight")
-    parser.add_argument("--tasks", nargs="+", choices=list(TASKS), default=list(TASKS))
+    parser.add_argument("--tasks", nargs="+", choices=list(TUNED), default=list(TUNED))
     parser.add_argument(
         "--tune",
         action="store_true",

@@ -7,7 +7,8 @@ pytest.importorskip("rapidfuzz")
 pytest.importorskip("hmmlearn")
 
 from benchmarks.modes import benchmark as modes
-from benchmarks.modes.baselines import Baseline, label_with, tune
+from benchmarks.modes.baselines import label_with
+from benchmarks.modes.hyperparameters import Baseline, tune
 from benchmarks.modes.protocol import Problem, distances, ratio
 from swmpo_ros.modes.world_model import Trajectory
 
@@ -59,7 +60,9 @@ def switching_problem():
 
 
 @pytest.mark.parametrize("scope", ["local", "global"])
-@pytest.mark.parametrize(("model", "library"), [("hmm", "hmmlearn"), ("slds", "dynamax")])
+@pytest.mark.parametrize(
+    ("model", "library"), [("hmm", "hmmlearn"), ("slds", "dynamax"), ("rslds", "scipy")]
+)
 def test_baselines_solve_what_they_can_express(model, library, scope):
     pytest.importorskip(library)
     problem, truth = switching_problem()

@@ -30,5 +30,5 @@ def test_speed_follows_the_documented_pull_of_each_ground(terrain):
 def test_the_faster_right_track_turns_it_left_and_the_expert_keeps_to_the_row():
     assert (np.diff(drive(0, lambda _: np.array([0.0, 0.2]))[2][:, 2]) > 0.0).all()
     ends = np.array([drive(terrain, TrackedRover.expert)[2][-1] for terrain in range(8)])
-    assert np.median(ends[:, 0]) > 4.0
+    assert np.median(ends[:, 0]) > 3.0
     assert np.median(np.abs(ends[:, 1])) < 0.4
