@@ -200,7 +200,10 @@ class Controller:
         grip, ground = self._planner.grip(start), self._estimator.ground
         metres = math.hypot(*start.velocity[:2]) * self._estimator.step
         self._hazard.update(ground.grip if ground else grip.present, metres)
-        return replace(grip, hazard=self._hazard.per_metre(self._settings.slippery_spacing))
+        hazard = self._hazard.per_metre(self._settings.slippery_spacing)
+        # The belief over modes expects as much ice as is usual, wherever it is.
+        odds = grip.doubt * min(hazard / grip.hazard, 1.0)
+        return replace(grip, hazard=hazard, doubt=odds / (odds + 1.0 - grip.doubt))
 
     def _make_up_for_slides(self) -> None:
         """Keep the mission where it lies on the ground, while the odometry's frame slides."""

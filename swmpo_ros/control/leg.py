@@ -61,6 +61,10 @@ class Guide:
         """The robot is on the last stretch before it stops."""
         return self.ends_here and self.remaining < _LAST_STRETCH_M
 
+    def arrived(self, tolerance: float) -> bool:
+        """Say whether the robot is this near where it is to stop."""
+        return self.arriving and math.hypot(*self.points[-1]) < tolerance
+
 
 @dataclass
 class Bypassed:

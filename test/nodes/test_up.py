@@ -331,7 +331,7 @@ def test_a_joystick_at_the_mux_is_learned_from_and_waited_for(start):
 
 
 def test_models_and_limits_change_live_and_bad_ones_are_refused(start, tmp_path):
-    start(*UP)
+    start(*UP, "--model", "kinematic")
     with Rig() as rig:
         rig.record(Int32, "mode")
         rig.drive(START_S)

@@ -19,7 +19,7 @@ def goal_cost(batch: Batch) -> Floats:
     # A route's end pulls only over its last stretch, or the corners before it would be cut.
     if (guide.tracked or guide.detouring) and not near:
         return np.zeros(batch.mean_states.shape[2], np.float32)
-    arrived = near and math.hypot(*guide.points[-1]) < settings.position_tolerance
+    arrived = guide.arrived(settings.position_tolerance)
     yaw = guide.final_yaw if arrived and guide.final_yaw is not None else math.nan
     # Once there, the exact spot matters little; otherwise turning on it would never pay.
     slack = settings.position_tolerance / 2 if arrived else 0.0

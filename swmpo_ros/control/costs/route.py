@@ -16,6 +16,8 @@ _GRIPS, _ERROR_DISCOUNTS_PER_S = (0.8, 2.5), (0.47, 0.33)
 _QUADRATIC_M = np.float32(0.3)
 _MAX_ADVANCE_M = np.float32(1.0)
 _DETOUR_SHARE, _UNTRACKED_SHARE = 0.1, 0.005
+# Turning on the spot to mend the last centimetres would only put off the arrival.
+_ARRIVED_SHARE = 0.05
 # Facing a point this far ahead makes turning at a corner, or after a spin, pay at once.
 _LOOK_AHEAD_M = np.float32(0.8)
 _FACING_PER_M_S = 1.2
@@ -34,6 +36,8 @@ def route_cost(batch: Batch) -> Floats:
     kept = np.interp(min(batch.grip.present, batch.grip.ahead), _GRIPS, _ERROR_DISCOUNTS_PER_S)
     discounts = np.array([kept, kept, _PROGRESS_DISCOUNT_PER_S]) ** times
     prices = discounts * [weight * batch.step, _FACING_PER_M_S * batch.step, guide.urgency]
+    if guide.arrived(batch.settings.position_tolerance):
+        prices[:, :2] *= _ARRIVED_SHARE
     points, place = guide.points.astype(np.float32), np.float32(guide.place)
     gear = np.float32(-1.0 if guide.reverse else 1.0)
     return _score(batch.mean_states, points, place, gear, prices.astype(np.float32))

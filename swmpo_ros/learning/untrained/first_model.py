@@ -18,7 +18,7 @@ from swmpo_ros.slip.readings import READING_COUNT
 from swmpo_ros.support.arrays import Floats
 
 # In m/s and rad/s. The controller goes a little beyond the commands that a model has seen.
-FIRST_REACH = np.array([1.0, 1.6])
+FIRST_REACH = np.array([1.2, 1.6])
 _CHANNELS = ("cmd_v", "cmd_w", "vx", "wz")
 # These three are about what training finds, in the usual sizes of the slip model's errors.
 _ERROR_SPREAD, _WANDERING_VARIANCE, _UNKNOWN_BEYOND = 1.2, 6.0, np.array([3.0, 6.0])

@@ -109,7 +109,8 @@ class GradualFit:
         errors = model.weighing.errors + _CALIBRATION_RATE * (errors - model.weighing.errors)
         self.model = replace(model, weighing=replace(model.weighing, errors=errors))
         self.windows = self._spent_windows + int((~leaving).sum())
-        self.reach = np.maximum(self.reach, np.abs(course.commands[course.starts[judged]]).max(0))
+        asked = course.commands[course.starts[judged, None] + np.arange(HORIZON)]
+        self.reach = np.maximum(self.reach, np.abs(asked).max(axis=(0, 1)))
 
     def _cost(self, values: Floats, residuals: Floats) -> float:
         away = values - self._anchor
