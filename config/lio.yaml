@@ -7,6 +7,7 @@
     # The cloud in the sensor's frame. A cloud in the world frame will not do.
     points_topic: /cloud_registered_body
     scan_topic: unused_scan
+    view_frame: camera_init
 
     max_speed: 0.5
 

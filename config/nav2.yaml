@@ -12,6 +12,7 @@
 
     # So that no detour leads through a keep-out zone.
     costmap_topic: global_costmap/costmap
+    view_frame: map
 
     # Back out once, and then leave it to Nav2's recoveries.
     backing_attempts: 1

@@ -32,7 +32,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
             executable=executable,
             namespace=chosen["namespace"] or None,
             parameters=[texts | fixed],
-            remappings=[("/tf_static", "tf_static")],
+            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
             output="screen",
             on_exit=Shutdown(),
         )

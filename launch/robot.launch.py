@@ -9,6 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
+from swmpo_ros.nodes.configurations import find_configurations
 from swmpo_ros.nodes.nav2.stack import settings_from
 from swmpo_ros.nodes.parameter_files import CONTROL, ParameterFiles
 from swmpo_ros.nodes.recording import recorder_command
@@ -26,19 +27,14 @@ ARGUMENTS = {
 }
 
 
-def _parameter_file(name: str) -> str:
-    folder = Path(get_package_share_directory("swmpo_ros")) / "config"
-    ready = {path.stem: path for path in folder.glob("*.yaml")}
-    path = ready.get(name, typed_path(name))
-    # launch_ros would only warn, and start the robot with the wrong settings.
-    if not path.is_file():
-        raise FileNotFoundError(f"config {name} is neither a file nor one of {sorted(ready)}")
-    return str(path)
+def _files(context: LaunchContext) -> list[Path]:
+    ready = Path(get_package_share_directory("swmpo_ros")) / "config"
+    return find_configurations(context.launch_configurations["config"], ready)
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
     chosen = context.launch_configurations
-    parameters = [_parameter_file(name) for name in chosen["config"].split(",")]
+    parameters = [str(file) for file in _files(context)]
     if chosen["nav2_params"]:
         taken = settings_from(typed_path(chosen["nav2_params"]), os.environ.get("ROS_DISTRO", ""))
         parameters.append(
@@ -63,7 +59,7 @@ def _recorder(context: LaunchContext) -> list[ExecuteProcess]:
     chosen = context.launch_configurations
     if not chosen["record"]:
         return []
-    files = ParameterFiles([Path(_parameter_file(name)) for name in chosen["config"].split(",")])
+    files = ParameterFiles(_files(context))
     folder, namespace = typed_path(chosen["record"]), chosen["namespace"]
     folder.mkdir(parents=True, exist_ok=True)
     command = recorder_command(folder, files.given_to(CONTROL, namespace), namespace)

@@ -18,6 +18,7 @@ VERBS = {
     "changepoints": "find the changes in any numeric table",
     "report": "write a page on how a model explains a log",
     "rehearse": "drive a route with the model as the robot, on each of its modes",
+    "map": "make a terrain map and a speed mask from logs",
     "collect": "explore in Gazebo and record a bag",
     "drive": "drive a route in Gazebo, in lock step",
     "learn": "learn from scratch by driving in Gazebo",
@@ -25,7 +26,7 @@ VERBS = {
     "up": "start the robot's nodes",
     "vsa": "train, evaluate and roll out an FHRR world model",
 }
-_IN_MODELS = ("train", "evaluate", "name", "label", "predict", "report")
+_IN_MODELS = ("train", "evaluate", "name", "label", "predict", "report", "map")
 
 
 def module_of(verb: str) -> ModuleType:

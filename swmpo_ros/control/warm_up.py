@@ -33,7 +33,7 @@ def warm_up(planner: Planner, model: Model | None, robot: Robot) -> None:
     )
     for row in range(_STEPS):
         estimator.update(still[row : row + 1])
-    start = estimator.start(np.zeros((1, 2)))
+        start = estimator.start(np.zeros((1, 2)))
     assert start is not None
     point, origin = np.ones(1, complex), np.zeros(2)
     field = field_of(point, 2.0, 1.0)

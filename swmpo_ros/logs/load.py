@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from swmpo_ros.logs.formats.samples import samples_of
 from swmpo_ros.logs.formats.stalls import unstamped_without_stalls, without_stalls
 from swmpo_ros.logs.formats.topics import Choice, choose_topics
 from swmpo_ros.logs.formats.wire import Frames
+from swmpo_ros.logs.localisation import anchors_of
 from swmpo_ros.logs.settings import DEFAULT_SETTINGS, LogSettings
 from swmpo_ros.logs.steps import COLUMNS, POSE_AT, Steps
 from swmpo_ros.logs.stream.messages import MessageStream
@@ -38,30 +39,36 @@ class Log:
 
     steps: Steps
     notes: list[str]
+    anchors: Floats | None = None
+    """As `anchors_of` gives them, if a fixed frame was asked for."""
 
 
-def read_log(path: Path, settings: LogSettings = DEFAULT_SETTINGS, columns: str = "") -> Log:
+def read_log(
+    path: Path, settings: LogSettings = DEFAULT_SETTINGS, columns: str = "", fixed_frame: str = ""
+) -> Log:
     """Read a bag or a table, or raise `InputError`. The input is never written to.
 
-    `columns` maps those of a table, as `--columns` does.
+    `columns` maps those of a table, as `--columns` does. A `fixed_frame` is sought on tf.
     """
-    source = read_source(path, columns)
+    source = read_source(path, columns, moves=bool(fixed_frame))
     try:
         if isinstance(source, Recorded):
-            return align_bag(source, choose_topics(source.topics, settings), settings)
+            return align_bag(source, choose_topics(source.topics, settings), settings, fixed_frame)
         return align_table(*source, settings)
     except InputError as error:
         lost = "".join(f"; {note}" for note in source.notes) if isinstance(source, Recorded) else ""
         raise InputError(f"{path}: {error}{lost}") from None
 
 
-def read_source(path: Path, columns: str = "") -> Recorded | tuple[Floats, list[str]]:
+def read_source(
+    path: Path, columns: str = "", moves: bool = False
+) -> Recorded | tuple[Floats, list[str]]:
     """Return the topics of a bag or of PlotJuggler's export, or a table's rows and notes."""
     mapping = ColumnMap.parse(columns)
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if is_bag(path):
-        return read_bag(path)
+        return read_bag(path, moves)
     cells = Cells(path, required=[mapping.time_title])
     if is_export(cells.names) and not mapping.sources:
         return read_export(cells)
@@ -83,7 +90,9 @@ def align_table(samples: Floats, notes: list[str], settings: LogSettings) -> Log
     return _finished(parts, aligner.timeline, notes + ordering + aligner.notes)
 
 
-def align_bag(recorded: Recorded, choice: Choice, settings: LogSettings) -> Log:
+def align_bag(
+    recorded: Recorded, choice: Choice, settings: LogSettings, fixed_frame: str = ""
+) -> Log:
     """Play the chosen topics, in order of arrival, through the stream that live nodes use."""
     lead = choice.odometry or choice.imu
     if lead:
@@ -115,7 +124,13 @@ def align_bag(recorded: Recorded, choice: Choice, settings: LogSettings) -> Log:
         for k in source.tolist():
             adders[k](*next(feeds[k]))
         parts.append(stream.take())
-    return _finished(parts, stream.timeline, recorded.notes + choice.notes + stream.notes)
+    log = _finished(parts, stream.timeline, recorded.notes + choice.notes + stream.notes)
+    if not (fixed_frame and choice.odometry):
+        return log
+    level = stream.level_to_odometry()
+    return replace(
+        log, anchors=anchors_of(recorded, choice.odometry, log.steps.time, level, fixed_frame)
+    )
 
 
 def _timely_arrivals(topics: list[Topic]) -> list[Floats]:

@@ -6,6 +6,7 @@ from swmpo_ros.logs.steps import Steps
 from swmpo_ros.modes.identification import Identification
 from swmpo_ros.modes.identifier import Identifier
 from swmpo_ros.modes.labels import Foresight, Labels
+from swmpo_ros.terrain.site import Site
 
 
 class GuardedIdentifier:
@@ -41,6 +42,10 @@ class GuardedIdentifier:
     def refit(self, identification: Identification) -> None:
         """Do as `Identifier.refit`."""
         self._identifier.refit(identification)
+
+    def attach(self, site: Site | None) -> None:
+        """Do as `Identifier.attach`."""
+        self._identifier.attach(site)
 
     def foresight(self) -> Foresight:
         """Return the known boundaries."""

@@ -11,6 +11,7 @@ from swmpo_ros.modes.robot.evidence import EvidenceReader, explain, pieces
 from swmpo_ros.situations.detector import Detections, Detector
 from swmpo_ros.situations.library import Matcher
 from swmpo_ros.support.arrays import Floats
+from swmpo_ros.terrain.site import Site
 
 
 class Identifier:
@@ -21,6 +22,7 @@ class Identifier:
 
     def __init__(self, identification: Identification, record: bool = False) -> None:
         self._model, self._record = identification, record
+        self._site: Site | None = None
         self._mode_form, self._situation_form = identification.settings.forms
         self.detections: list[Detections] = []
         self.features: list[Floats] = []
@@ -33,6 +35,7 @@ class Identifier:
             model.senses, self._mode_form, self._situation_form, model.slip
         )
         self._ground = self._mode_form.tracker(model.modes, model.machine, model.places)
+        self._ground.site = self._site
         self._detector = Detector(model.prior)
         self._matcher = Matcher(model.library)
         self._mode: int | None = None
@@ -42,6 +45,10 @@ class Identifier:
         self._model = identification
         if identification.slip:
             self._reader.refit(identification.slip)
+
+    def attach(self, site: Site | None) -> None:
+        """From now on paint this map, and warn of the slippery ground on it."""
+        self._site = self._ground.site = site
 
     def update(self, steps: Steps) -> Labels:
         """Label the next steps."""
@@ -70,6 +77,8 @@ class Identifier:
             self.reset()
         evidence = self._reader.update(steps)
         likelihood, errors = explain(model.primitives, evidence)
+        if self._site and model.slip:
+            self._site.use(model.slip.kinds)
         mode, belief = self._ground.update(evidence.guards, likelihood, evidence.hazards)
         switched = np.diff(mode, prepend=mode[0] if self._mode is None else self._mode) != 0
         switched &= self._situation_form.follows_modes

@@ -40,4 +40,8 @@ class Foresight:
     successor: Ints
     """(nx, ny, modes) int8."""
     trust: Floats
-    """(nx, ny) float32 from 0 to 1; zero on ground that is not known."""
+    """(nx, ny) float32 from 0 to 1; zero on ground that is not known.
+
+    Where the terrain map warns of slippery ground, it is minus the speed to keep to, in
+    m/s, and every mode is its own successor.
+    """

@@ -27,6 +27,7 @@ from swmpo_ros.nodes.pairing import Pairing
 from swmpo_ros.nodes.rclpy_private import take_waiting
 from swmpo_ros.nodes.settings import KINEMATIC, UNTRAINED, ModelSettings
 from swmpo_ros.nodes.topics import messages
+from swmpo_ros.nodes.topics.keeper import MapKeeper
 from swmpo_ros.nodes.topics.saving import Saving
 from swmpo_ros.robot import Robot
 from swmpo_ros.safety.feed import Feed, Moment
@@ -59,6 +60,7 @@ class Estimation:
         node.settings.follow_model(self.model_name)
         self._log_settings = node.settings.fixed(LogSettings())
         self._saving = Saving(node, lambda: self.estimator)
+        self.keeper = MapKeeper(node)
         self._forget()
         self.pairing = Pairing(self._log_settings)
         self.on_steps.append(lambda steps, *_: self.pairing.add(steps))
@@ -93,6 +95,7 @@ class Estimation:
     def open(self) -> None:
         """Load the model and subscribe."""
         self._forget()
+        self.keeper.open()
         self._load(self._choice.value)
         listen, queue = self.node.listen, messages.best_effort
         kind = messages.command_type(stamped=self.node.node_settings.enable_stamped_cmd_vel)
@@ -107,6 +110,7 @@ class Estimation:
     def close(self) -> None:
         """Drop the model."""
         self.estimator = None
+        self.keeper.close()
 
     def trouble(self, now: Moment) -> str:
         """Say why the estimate cannot be trusted in full; empty if it can."""
@@ -153,6 +157,7 @@ class Estimation:
         self._notes = {note: self._notes.get(note, now.steady) for note in self._stream.notes}
         health.warnings += [n for n, at in self._notes.items() if now.steady - at < _NEWS_S]
         health.values |= {f"note {index}": note for index, note in enumerate(self._notes, 1)}
+        self.keeper.examine(health)
         health.values["model"] = self._choice.value.model
         if isinstance(self.estimator, Learner):
             health.values["learned from (s)"] = self.estimator.seconds_learned
@@ -173,6 +178,9 @@ class Estimation:
         else:
             self.estimator = learner = Learner(self.robot)
             self._identifier = learner.guard
+        site = self.keeper.site_for(self.model)
+        if self._identifier:
+            self._identifier.attach(site)
         # This warms the kernels. Later, messages would pile up behind the first step.
         Controller(Estimator(self.model), Robot(), ControlSettings())
         self._lacking = []
@@ -230,6 +238,7 @@ class Estimation:
             present = steps.channels()
             self._lacking = [c for c in self.model.identification.channels if c not in present]
         try:
+            self.keeper.follow(steps, self.odometry_frame, self.level_to_odometry())
             labels = self.estimator.update(steps)
         except Exception as error:  # noqa: BLE001
             self._note_failure(error, now)

@@ -1,4 +1,4 @@
-"""The identification node: names the situation and the mode at every step."""
+"""The identification node: names the situation and the mode at every step, and shows the map."""
 
 from std_msgs.msg import Float64, Int32
 
@@ -7,6 +7,7 @@ from swmpo_ros.modes.labels import Labels
 from swmpo_ros.nodes.estimation import Estimation
 from swmpo_ros.nodes.managed import Health, ManagedNode
 from swmpo_ros.nodes.settings import UNTRAINED
+from swmpo_ros.nodes.topics.terrain import TerrainTopics
 from swmpo_ros.robot import Robot
 from swmpo_ros.safety.feed import Moment
 
@@ -21,6 +22,7 @@ class IdentificationNode(ManagedNode):
         self.estimation = Estimation(self, model)
         self.estimation.robot = self.settings.fixed(Robot())
         self.estimation.on_steps.append(self._on_steps)
+        self._terrain = TerrainTopics(self, self.estimation.keeper)
         self._latest: Labels | None = None
 
     def configure(self) -> None:
@@ -28,10 +30,12 @@ class IdentificationNode(ManagedNode):
         self._situation = self.advertise(Int32, "situation/id", _QUEUE)
         self._symbol = self.advertise(Float64, "situation/symbol", _QUEUE)
         self._mode = self.advertise(Int32, "mode", _QUEUE)
+        self._terrain.open()
         self.estimation.open()
 
     def release(self) -> None:
         """Drop the model."""
+        self._terrain.close()
         self.estimation.close()
         self._latest = None
 
@@ -60,3 +64,5 @@ class IdentificationNode(ManagedNode):
             self._situation.publish(Int32(data=int(situation)))
             self._symbol.publish(Float64(data=float(symbol)))
             self._mode.publish(Int32(data=int(mode)))
+        if estimator := self.estimation.estimator:
+            self._terrain.publish_status(estimator, labels, self.node_settings.command_frame)

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from typing import Any
 
 PARENT_VARIABLE = "SWMPO_PARENT_PID"
+PRIVATE_VARIABLE = "SWMPO_NO_ROBOT"
+"""Set where no real robot is driven, so that its kept terrain map is left alone."""
 
 # Clear of the default domain, and of the ports that Linux hands out by itself.
 _DOMAINS = range(30, 101)
@@ -49,6 +51,7 @@ def node_arguments(name: str) -> list[str]:
 def loopback_variables() -> dict[str, str]:
     """Return the environment variables that keep ROS and Gazebo on this machine."""
     variables = {
+        PRIVATE_VARIABLE: "1",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",

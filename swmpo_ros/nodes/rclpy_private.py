@@ -14,5 +14,5 @@ def given_names(node: Any) -> set[str]:
 
 def take_waiting(subscription: Any) -> Any:
     """Return a subscription's next message ahead of the executor; None if none is waiting."""
-    taken = subscription.handle.take_message(subscription.msg_type, False)
+    taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
     return taken[0] if taken else None

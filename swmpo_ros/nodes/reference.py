@@ -2,11 +2,12 @@
 
 from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.logs.settings import LogSettings
-from swmpo_ros.nodes.settings import ModelSettings, NodeSettings, SavingSettings
+from swmpo_ros.nodes.settings import ModelSettings, NodeSettings, SavingSettings, ViewSettings
 from swmpo_ros.perception.settings import LidarSettings
 from swmpo_ros.robot import Robot
 from swmpo_ros.safety.settings import SafetySettings
 from swmpo_ros.support.settings import Declaration, Settings
+from swmpo_ros.terrain.settings import TerrainSettings
 
 _ESTIMATING = "`swmpo_identification`, and `swmpo_control` when it runs alone"
 _DRIVING = "`swmpo_control` or `swmpo_safety`; the other follows"
@@ -22,6 +23,7 @@ GROUPS: dict[type[Settings], tuple[str, str]] = {
         "Sensors",
         f"Read at start-up by {_ESTIMATING}. `swmpo_safety` reads `odometry_mount` too.",
     ),
+    TerrainSettings: ("Terrain map", f"Read at start-up by {_ESTIMATING}."),
     Robot: ("Robot", f"Change live, on {_DRIVING}."),
     LidarSettings: ("LiDAR", f"Change live, on {_DRIVING}."),
     SafetySettings: (
@@ -29,6 +31,7 @@ GROUPS: dict[type[Settings], tuple[str, str]] = {
         "Change live, on `swmpo_safety`. `least_grip`, `stop_distance` and `clearance` are shared.",
     ),
     ControlSettings: ("Planning", "Change live, on `swmpo_control`."),
+    ViewSettings: ("RViz", "Read by `rviz.launch.py`."),
 }
 
 

@@ -39,6 +39,13 @@ class NodeSettings(Settings):
 
 
 @dataclass(frozen=True)
+class ViewSettings(Settings):
+    """What RViz needs to know besides the topics."""
+
+    view_frame: str = setting("odom", "RViz's fixed frame: the odometry's, or one above it.")
+
+
+@dataclass(frozen=True)
 class ModelSettings(Settings):
     """Which model the nodes use."""
 

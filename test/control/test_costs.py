@@ -111,6 +111,8 @@ def test_hard_cornering_costs_more_on_unvisited_or_doubtful_ground():
         ]
 
     assert cost(0.0, 0.5) > cost(0.0, 0.0) > cost(1.0, 0.0)
+    assert cost(-3.0, 0.0) > cost(0.0, 0.5)
+    assert cost(-1.0, 0.0, wz=0.0) > cost(-3.0, 0.0, wz=0.0) == 0.0
     assert cost(0.0, 0.5, wz=0.1) == 0.0
 
 

@@ -22,9 +22,11 @@ def add_log(parser: argparse.ArgumentParser, several: bool = False) -> None:
     )
 
 
-def read_and_tell(path: Path, arguments: argparse.Namespace) -> Log:
+def read_and_tell(path: Path, arguments: argparse.Namespace, fixed_frame: str = "") -> Log:
     """Read a log with the verb's options, and tell the user what was corrected."""
-    log = read_log(path, DEFAULT_SETTINGS.overridden(vars(arguments)), arguments.columns)
+    log = read_log(
+        path, DEFAULT_SETTINGS.overridden(vars(arguments)), arguments.columns, fixed_frame
+    )
     for note in log.notes:
         tell(f"{path}: {note}")
     return log

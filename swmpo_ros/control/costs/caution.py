@@ -9,6 +9,8 @@ from swmpo_ros.support.kernels import kernel
 
 # Ground once driven may have been misjudged, or have changed. It counts as this much new ground.
 _LASTING_DOUBT_M = 0.22
+# Speed beyond the terrain map's counts as this much braking for each m/s.
+_OVERSPEED_PER_S = np.float32(2.0)
 _ZERO, _ONE = np.float32(0.0), np.float32(1.0)
 
 
@@ -43,5 +45,8 @@ def _score(states: Floats, numbers: Floats) -> Floats:
             excess = max(np.sqrt(along * along + across * across) - weakest, _ZERO)
             speed = abs(vx[lane])
             doubt[lane] = (doubt[lane] + hazard * speed * step) * (_ONE - trust[lane])
+            if trust[lane] < _ZERO:  # The terrain map warns, and gives a speed.
+                doubt[lane] = _ONE
+                excess += _OVERSPEED_PER_S * max(speed + trust[lane], _ZERO)
             cost[lane] += (lasting + doubt[lane]) * excess * speed
     return cost

@@ -39,9 +39,9 @@ def bag_root(path: Path) -> Path:
     return path.parent if path.name == _METADATA else path
 
 
-def read_bag(path: Path) -> Recorded:
+def read_bag(path: Path, moves: bool = False) -> Recorded:
     """Read a bag folder or file in one pass, decoding only the types that are used."""
-    recorded = Recorded(str(path))
+    recorded = Recorded(str(path), moves)
     folder = bag_root(path)
     files = _storage_files(folder, recorded.notes) if folder.is_dir() else [path]
     failures = []

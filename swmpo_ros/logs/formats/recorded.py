@@ -1,5 +1,6 @@
 """What a bag holds: when each topic's messages arrived, and the numbers of those that are used."""
 
+import math
 import struct
 from array import array
 
@@ -13,26 +14,34 @@ MOST_MESSAGES, MOST_RECORDS, MOST_TOPICS = 10_000_000, 100_000_000, 10_000
 FREE_BYTES, LARGEST_RATIO = 256 * 2**20, 500
 COUNT_EVERY = 50_000
 """Readers report the records that they have seen at least this often."""
+_MOVE_PERIOD_S = 0.2
 _DAMAGE = (struct.error, IndexError, ValueError)
 
 
 class Topic:
     """The messages of one name and type."""
 
-    def __init__(self, name: str, kind: str, encoding: str, allowance: Allowance) -> None:
+    def __init__(
+        self, name: str, kind: str, encoding: str, allowance: Allowance, moves: bool = False
+    ) -> None:
         self.name, self.kind, self.encoding = name, kind, encoding
         self.arrivals = array("d")
         self.stamps = array("d")
         self.numbers = array("d")
         self.frames: list[wire.Frames] = []
         self.transforms: list[tuple[float, wire.Frames, tuple[float, ...]]] = []
+        self.moves: list[tuple[float, wire.Frames, tuple[float, ...]]] = []
+        """If asked for, the transforms on `tf`, thinned to one in `_MOVE_PERIOD_S` for a frame."""
+        self._moved_at: dict[wire.Frames, float] = {}
         self.damaged = 0
         self._allowance = allowance
         self._static = kind in wire.TRANSFORMS and name.endswith("tf_static")
-        self.wanted = (kind in wire.USED_TYPES or self._static) and encoding in ("cdr", "ros1")
+        self._moving = moves and kind in wire.TRANSFORMS and name.rpartition("/")[2] == "tf"
+        links = self._static or self._moving
+        self.wanted = (kind in wire.USED_TYPES or links) and encoding in ("cdr", "ros1")
         """Whether `add` needs the data. For other topics, append to `arrivals`."""
         if self.wanted:
-            layout = wire.TRANSFORMS[0] if self._static else kind
+            layout = wire.TRANSFORMS[0] if links else kind
             self._decoder = wire.Decoder(layout, ros1=encoding == "ros1")
 
     def __len__(self) -> int:
@@ -45,6 +54,8 @@ class Topic:
                 links = [(arrival, *each) for each in self._decoder.transforms(data)]
                 self._allowance.count(len(links))
                 self.transforms += links
+            elif self._moving:
+                self._add_moves(arrival, data)
             else:
                 stamp, frames, numbers = self._decoder.decode(data)
                 self.stamps.append(stamp)
@@ -57,6 +68,13 @@ class Topic:
         else:
             self.arrivals.append(arrival)
 
+    def _add_moves(self, arrival: float, data: bytes) -> None:
+        for frames, values in self._decoder.transforms(data):
+            if abs(arrival - self._moved_at.get(frames, math.inf)) >= _MOVE_PERIOD_S:
+                self._allowance.count(1)
+                self._moved_at[frames] = arrival
+                self.moves.append((arrival, frames, values))
+
     def values(self) -> Floats:
         """Return the (messages, k) decoded numbers."""
         return np.frombuffer(self.numbers).reshape(len(self.stamps), -1)
@@ -65,7 +83,8 @@ class Topic:
 class Recorded:
     """The topics of a bag, gathered over its files."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, moves: bool = False) -> None:
+        self._moves = moves
         self.allowance = Allowance(name, FREE_BYTES, LARGEST_RATIO, MOST_RECORDS)
         self.notes: list[str] = []
         self._topics: dict[tuple[str, str], Topic] = {}
@@ -83,7 +102,7 @@ class Recorded:
         if (name, kind) not in self._topics:
             if len(self._topics) >= MOST_TOPICS:
                 raise LimitError(f"the bag has over the limit of {MOST_TOPICS:,} topics")
-            self._topics[name, kind] = Topic(name, kind, encoding, self.allowance)
+            self._topics[name, kind] = Topic(name, kind, encoding, self.allowance, self._moves)
             if self._topics[name, kind].wanted:
                 self._wanted.append(self._topics[name, kind])
         return self._topics[name, kind]

@@ -4,21 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swmpo_ros.modes.core.chain import LaggedSmoother
 from swmpo_ros.modes.core.machine import StateMachine
 from swmpo_ros.modes.core.tracker import Advice
 from swmpo_ros.support.arrays import Floats, Ints
 from swmpo_ros.support.kernels import kernel
+from swmpo_ros.terrain.strokes import REACH_M, depth_of, remoteness
 
 CELL_M = 0.25
 # The live grid wraps around every 128 m. Ground driven later replaces the ground it lands on.
 _GRID_CELLS = 512
-# Labels are painted this many steps late, once hindsight has put their changes in the right place.
-_LAG_STEPS = 25
-# A label speaks for the ground beside the path, and hardly for that ahead or behind.
-_ALONG_M = 0.25
-_ACROSS_M = 0.7
-_REACH_CELLS = 8
+_REACH_CELLS = round(REACH_M / CELL_M)
 # Each pass over a cell wipes about this share of its earlier votes.
 _FADING = 0.3
 _FAINTEST_EXPONENT = 4.0
@@ -70,28 +65,35 @@ class LivePlaces:
 
     def __init__(self, modes: int) -> None:
         self._modes = modes
-        self._smoother = LaggedSmoother(modes, _LAG_STEPS)
-        self._trail = np.full((_LAG_STEPS + 1, 2), np.nan)
         self._votes = np.zeros((_GRID_CELLS, _GRID_CELLS, modes), np.float32)
         self._owners = np.zeros((_GRID_CELLS, _GRID_CELLS), np.int64)
 
-    def update(self, positions: Floats, likelihood: Floats, hazards: Floats) -> Advice:
-        """Advise at each of the (n, 2) positions, then learn from its (n, modes) log likelihood."""
-        trail = np.vstack([self._trail, positions])
-        self._trail = trail[-len(self._trail) :]
-        posterior = self._smoother.update(likelihood, hazards)
-        advice = self._staying(len(positions))
-        _drive(trail, posterior, self._votes, self._owners, advice.successor, advice.confidence)
+    def update(self, positions: Floats, path: Floats, posterior: Floats) -> Advice:
+        """Advise at each of the (n, 2) positions, and then learn from that row's stroke.
+
+        `path` and `posterior` are as in `Strokes`, in the frame of the positions.
+        """
+        advice = self._blank(len(positions))
+        grid = self._votes, self._owners
+        _drive(positions, path, posterior, *grid, advice.successor, advice.confidence)
         return advice
+
+    def fade(self, share: float) -> None:
+        """Keep this share of all votes."""
+        self._votes *= share
 
     def advise(self, positions: Floats) -> Advice:
         """Evaluate the predicates at (n, 2) positions."""
-        advice = self._staying(len(positions))
-        _read(positions, self._votes, self._owners, advice.successor, advice.confidence)
+        advice = self._blank(len(positions))
+        self.revise(advice, positions, np.arange(len(positions)))
         return advice
 
-    def _staying(self, count: int) -> Advice:
-        return Advice(np.tile(np.arange(self._modes, dtype=np.int8), (count, 1)), np.zeros(count))
+    def revise(self, advice: Advice, positions: Floats, rows: Ints) -> None:
+        """Bring some rows of the advice for (n, 2) positions up to date."""
+        _read(positions, rows, self._votes, self._owners, advice.successor, advice.confidence)
+
+    def _blank(self, count: int) -> Advice:
+        return Advice(np.empty((count, self._modes), np.int8), np.empty(count))
 
 
 @kernel
@@ -101,53 +103,57 @@ def _owner(i: int, j: int) -> int:
 
 @kernel
 def _read(
-    positions: Floats, votes: Floats, owners: Ints, successor: Ints, confidence: Floats
+    positions: Floats, rows: Ints, votes: Floats, owners: Ints, successor: Ints, confidence: Floats
 ) -> None:
-    for row in range(len(positions)):
-        x, y = positions[row, 0], positions[row, 1]
-        if not np.isfinite(x + y):
-            continue
-        i, j = int(np.floor(x / CELL_M)), int(np.floor(y / CELL_M))
-        if owners[i % _GRID_CELLS, j % _GRID_CELLS] != _owner(i, j):
-            continue
-        cell = votes[i % _GRID_CELLS, j % _GRID_CELLS]
-        winner, total = cell.argmax(), cell.sum()
-        nearness = min((total - _FEWEST_VOTES) / _VOTES_RAMP, 1.0)
-        agreement = min((cell[winner] / (total + _TINY) - _MAJORITY) / _MAJORITY_RAMP, 1.0)
-        if nearness > 0.0 and agreement > 0.0:
-            successor[row], confidence[row] = winner, nearness * agreement
+    # This runs over a thousand cells a step, and slices would make it several times as slow.
+    modes = votes.shape[2]
+    for row in rows:
+        x, y, winner, sureness = positions[row, 0], positions[row, 1], 0, 0.0
+        if np.isfinite(x + y):
+            i, j = int(np.floor(x / CELL_M)), int(np.floor(y / CELL_M))
+            at_i, at_j = np.uintp(i % _GRID_CELLS), np.uintp(j % _GRID_CELLS)
+            if owners[at_i, at_j] == _owner(i, j):
+                total = most = 0.0
+                for mode in range(modes):
+                    total += votes[at_i, at_j, mode]
+                    if votes[at_i, at_j, mode] > most:
+                        winner, most = mode, votes[at_i, at_j, mode]
+                nearness = min((total - _FEWEST_VOTES) / _VOTES_RAMP, 1.0)
+                agreement = min((most / (total + _TINY) - _MAJORITY) / _MAJORITY_RAMP, 1.0)
+                sureness = max(nearness, 0.0) * max(agreement, 0.0)
+        confidence[row] = sureness
+        for mode in range(modes):
+            successor[row, mode] = winner if sureness > 0.0 else mode
 
 
 @kernel
 def _drive(
-    trail: Floats,
+    positions: Floats,
+    path: Floats,
     posterior: Floats,
     votes: Floats,
     owners: Ints,
     successor: Ints,
     confidence: Floats,
 ) -> None:
-    for row in range(len(posterior)):
-        here = trail[row + _LAG_STEPS + 1 : row + _LAG_STEPS + 2]
-        _read(here, votes, owners, successor[row:], confidence[row:])
-        _paint(trail[row], trail[row + 1], posterior[row], votes, owners)
+    rows = np.arange(len(posterior))
+    for row in rows:
+        _read(positions, rows[row : row + 1], votes, owners, successor, confidence)
+        _paint(path[row], path[row + 1], posterior[row], votes, owners)
 
 
 @kernel
 def _paint(start: Floats, end: Floats, posterior: Floats, votes: Floats, owners: Ints) -> None:
     dx, dy = end[0] - start[0], end[1] - start[1]
     length = np.hypot(dx, dy)
-    if not 0.0 < length < _REACH_CELLS * CELL_M:
+    if not 0.0 < length < REACH_M:
         return
     x, y = start[0] + dx / 2.0, start[1] + dy / 2.0
-    depth = max(_ALONG_M, length / 2.0)
+    depth = depth_of(length)
     centre_i, centre_j = int(np.floor(x / CELL_M)), int(np.floor(y / CELL_M))
     for i in range(centre_i - _REACH_CELLS, centre_i + _REACH_CELLS + 1):
         for j in range(centre_j - _REACH_CELLS, centre_j + _REACH_CELLS + 1):
-            east, north = (i + 0.5) * CELL_M - x, (j + 0.5) * CELL_M - y
-            along = (east * dx + north * dy) / (length * depth)
-            across = (north * dx - east * dy) / (length * _ACROSS_M)
-            exponent = (along * along + across * across) / 2.0
+            exponent = remoteness((i + 0.5) * CELL_M - x, (j + 0.5) * CELL_M - y, dx, dy, length)
             if exponent > _FAINTEST_EXPONENT:
                 continue
             cell = votes[i % _GRID_CELLS, j % _GRID_CELLS]

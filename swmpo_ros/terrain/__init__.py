@@ -1,0 +1,1 @@
+"""A map of the ground that has been driven: its cells, its file, and its forms for Nav2."""
