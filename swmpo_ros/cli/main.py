@@ -19,6 +19,7 @@ VERBS = {
     "report": "write a page on how a model explains a log",
     "rehearse": "drive a route with the model as the robot, on each of its modes",
     "map": "make a terrain map and a speed mask from logs",
+    "review": "write a page on how a drive went, from its bag",
     "collect": "explore in Gazebo and record a bag",
     "drive": "drive a route in Gazebo, in lock step",
     "learn": "learn from scratch by driving in Gazebo",

@@ -20,6 +20,7 @@ from swmpo_ros.logs.formats.stalls import unstamped_without_stalls, without_stal
 from swmpo_ros.logs.formats.topics import Choice, choose_topics
 from swmpo_ros.logs.formats.wire import Frames
 from swmpo_ros.logs.localisation import anchors_of
+from swmpo_ros.logs.mounts import IDENTITY, Mount
 from swmpo_ros.logs.settings import DEFAULT_SETTINGS, LogSettings
 from swmpo_ros.logs.steps import COLUMNS, POSE_AT, Steps
 from swmpo_ros.logs.stream.messages import MessageStream
@@ -41,6 +42,8 @@ class Log:
     notes: list[str]
     anchors: Floats | None = None
     """As `anchors_of` gives them, if a fixed frame was asked for."""
+    level: Mount = IDENTITY
+    """The pose of the steps' level frame in the odometry's own."""
 
 
 def read_log(
@@ -127,10 +130,8 @@ def align_bag(
     log = _finished(parts, stream.timeline, recorded.notes + choice.notes + stream.notes)
     if not (fixed_frame and choice.odometry):
         return log
-    level = stream.level_to_odometry()
-    return replace(
-        log, anchors=anchors_of(recorded, choice.odometry, log.steps.time, level, fixed_frame)
-    )
+    anchors = anchors_of(recorded, choice.odometry, log.steps.time, log.level, fixed_frame)
+    return replace(log, anchors=anchors)
 
 
 def _timely_arrivals(topics: list[Topic]) -> list[Floats]:
@@ -180,4 +181,4 @@ def _finished(parts: list[Steps], timeline: Timeline, notes: list[str]) -> Log:
     if not steps.linked.any():
         causes = "".join(f"; {note}" for note in notes)
         raise InputError(f"too short: no two successive steps hold sound measurements{causes}")
-    return Log(steps, notes)
+    return Log(steps, notes, level=timeline.motion.world.inverse())

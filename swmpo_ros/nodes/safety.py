@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections import deque
+from statistics import median
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -58,7 +60,8 @@ class SafetyNode(ManagedNode):
         self._sharing = Sharing(self, decides=True)
         self._sent, self._sent_at, self._zeros_until = ZERO, -math.inf, -math.inf
         self._reported: list[Stop] | None = None
-        self._nearest = math.inf
+        # The median of three sweeps drops a stray return.
+        self._nearest, self._gaps = math.inf, deque([math.inf] * 3, maxlen=3)
         self.every(_WATCHDOG_PERIOD_S, self._watch)
 
     def configure(self) -> None:
@@ -129,7 +132,8 @@ class SafetyNode(ManagedNode):
     def _on_sweep(self, stamp: float, sweep: Sweep) -> None:
         self._gate.see(stamp, sweep, self.now())
         self._watch(obstacles=True)
-        self._nearest = min(self._nearest, self._robot.value.outline.gap_to(sweep.returns))
+        self._gaps.append(self._robot.value.outline.gap_to(sweep.returns))
+        self._nearest = min(self._nearest, median(self._gaps))
 
     def _on_request(self, message: Any) -> None:
         if not self.active:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from swmpo_ros.report.style import PAGE_WIDTH_IN, new_figure, tidy
 from swmpo_ros.support.arrays import Points
 
-_LEAST_MARGIN_M, _MARGIN_SHARE = 1.0, 0.05
+_LEAST_MARGIN_M, _MARGIN_SHARE = 1.5, 0.05
 _HEIGHTS_IN = (3.0, 7.5)
 
 

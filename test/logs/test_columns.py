@@ -180,6 +180,15 @@ def test_an_exports_topics_are_chosen_as_a_bags_are(tmp_path, drive, capsys):
     assert mapped.steps.channels() == ("vx",)
 
 
+def test_a_field_that_an_export_lacks_is_named(tmp_path):
+    header = "__time,/o/pose/position/x,/o/pose/orientation/w,/o/twist/linear/x,/o/twist/linear/y"
+    rows = [f"{k / 20},{k / 20},1,1," for k in range(40)]
+    (tmp_path / "export.csv").write_text("\n".join([header, *rows]))
+    log = read_log(tmp_path / "export.csv")
+    assert log.steps.twist[:, :2].tolist() == [[1.0, 0.0]] * 20
+    assert "linear/y, linear/z" in log.notes[0]
+
+
 def test_raw_drive_files_load(shared, capsys):
     paths = sorted(map(str, (shared / "data" / "drive_warthog").glob("[gi]*.csv.gz")))
     assert main(["inspect", *paths, "--columns", WARTHOG, "--json"]) == 0

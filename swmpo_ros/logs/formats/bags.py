@@ -41,7 +41,11 @@ def bag_root(path: Path) -> Path:
 
 def read_bag(path: Path, moves: bool = False) -> Recorded:
     """Read a bag folder or file in one pass, decoding only the types that are used."""
-    recorded = Recorded(str(path), moves)
+    return read_into(Recorded(str(path), moves), path)
+
+
+def read_into(recorded: Recorded, path: Path) -> Recorded:
+    """Add a bag's messages to `recorded`, and return that."""
     folder = bag_root(path)
     files = _storage_files(folder, recorded.notes) if folder.is_dir() else [path]
     failures = []

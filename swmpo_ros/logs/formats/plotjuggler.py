@@ -60,9 +60,11 @@ def read_export(cells: Cells) -> Recorded:
     for name, fields in topics.items():
         kind = _kind(fields)
         columns = {field: table.column(kept.index(index)) for field, index in fields.items()}
-        wanted = [field for field in _FIELDS[kind] if field in columns]
-        given = np.isfinite(times) & ~np.isnan([columns[field] for field in wanted]).all(axis=0)
-        rows = order[given[order]]
+        blanks = {field: np.isnan(column) for field, column in columns.items()}
+        silent = np.all([blanks[field] for field in _FIELDS[kind] if field in blanks], axis=0)
+        rows = order[(np.isfinite(times) & ~silent)[order]]
+        if len(rows):
+            columns = {field: columns[field] for field in columns if not blanks[field].all()}
         if missing := [field for field in _FIELDS[kind] if field and field not in columns]:
             recorded.notes.append(f"{name} has no {', '.join(missing)}; that is taken as zero")
         message = {field: column[rows] for field, column in columns.items()}

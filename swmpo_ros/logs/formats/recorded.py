@@ -3,6 +3,7 @@
 import math
 import struct
 from array import array
+from collections.abc import Callable
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Topic:
         """If asked for, the transforms on `tf`, thinned to one in `_MOVE_PERIOD_S` for a frame."""
         self._moved_at: dict[wire.Frames, float] = {}
         self.damaged = 0
+        self._listener: Callable[[float, bytes], None] | None = None
         self._allowance = allowance
         self._static = kind in wire.TRANSFORMS and name.endswith("tf_static")
         self._moving = moves and kind in wire.TRANSFORMS and name.rpartition("/")[2] == "tf"
@@ -47,10 +49,16 @@ class Topic:
     def __len__(self) -> int:
         return len(self.arrivals) + self.damaged
 
+    def listen(self, listener: Callable[[float, bytes], None]) -> None:
+        """Have the messages of an unused type passed on. `ValueError` marks one as damaged."""
+        self.wanted, self._listener = True, listener
+
     def add(self, arrival: float, data: bytes) -> None:
         """Decode a message of a wanted topic."""
         try:
-            if self._static:
+            if self._listener:
+                self._listener(arrival, data)
+            elif self._static:
                 links = [(arrival, *each) for each in self._decoder.transforms(data)]
                 self._allowance.count(len(links))
                 self.transforms += links

@@ -17,8 +17,8 @@ _APPLIED = (
     r"(controller|_cont)/cmd_vel(_unstamped)?$",
     r"cmd_vel_out$",
 )
-# Nav2 passes these on to cmd_vel.
-_UPSTREAM = ("_nav", "_smoothed")
+# Nav2, and our safety node, pass these on to cmd_vel.
+_UPSTREAM = ("_nav", "_smoothed", "_planned")
 _COMMAND_WORDS = re.compile(r"cmd|command|teleop|joy|nav_vel|key_vel|setpoint", re.IGNORECASE)
 
 

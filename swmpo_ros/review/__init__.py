@@ -1,0 +1,1 @@
+"""How a drive went, from its bag."""
