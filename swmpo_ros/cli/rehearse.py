@@ -14,8 +14,10 @@ from swmpo_ros.cli.common.outputs import check_output_folder
 from swmpo_ros.cli.common.parameters import add_parameter_files, parameters_of
 from swmpo_ros.cli.common.tables import write_table
 from swmpo_ros.control.settings import ControlSettings
+from swmpo_ros.dynamics.model import Model
 from swmpo_ros.errors import InputError
 from swmpo_ros.learning.model_folder import load_model
+from swmpo_ros.learning.stated import left_unset
 from swmpo_ros.nodes.parameter_files import CONTROL, SAFETY
 from swmpo_ros.nodes.reference import GROUPS
 from swmpo_ros.rehearsal.page import rehearsal_page
@@ -43,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "DIR", f"Gets {', '.join(FILES)}. Only an earlier rehearsal's are replaced.")
     add_seed(parser, "the planner's samples")
     add_parameter_files(parser)
-    add_settings(parser, Robot(), "the robot's limits, which default to the model's")
+    add_settings(parser, Robot(), "the robot's limits, over any that the model was told")
     add_settings(parser, ControlSettings(), "the controller")
     add_settings(parser, SafetySettings(), "the gate", only=("time_to_collision", "stop_distance"))
 
@@ -87,10 +89,10 @@ def _staging(arguments: argparse.Namespace) -> tuple[Staging, list[str]]:
             f"the model in {arguments.model} cannot drive; train it on logs with commands"
         )
     planned, guarded = (parameters_of(arguments, node) for node in (CONTROL, SAFETY))
-    robot, control = model.robot.overridden(planned), ControlSettings().overridden(planned)
+    robot, control = _robot(model, planned), ControlSettings().overridden(planned)
     safety = SafetySettings().overridden(guarded)
     check_margins(control.clearance, safety.stop_distance)
-    ours, theirs = asdict(robot), asdict(model.robot.overridden(guarded))
+    ours, theirs = asdict(robot), asdict(_robot(model, guarded))
     if differing := [name for name in ours if ours[name] != theirs[name]]:
         raise InputError(
             f"the parameters give {CONTROL} and {SAFETY} different values of "
@@ -103,6 +105,10 @@ def _staging(arguments: argparse.Namespace) -> tuple[Staging, list[str]]:
     known = {name for group in GROUPS for name, _ in group.declarations()}
     unknown = {*map(str, planned | guarded)} - known - {*vars(arguments), "use_sim_time"}
     return staging, _warnings(staging, sorted(unknown))
+
+
+def _robot(model: Model, given: dict[str, Any]) -> Robot:
+    return Robot().overridden(left_unset(model.stated, given) | given)
 
 
 def _warnings(staging: Staging, unknown: list[str]) -> list[str]:

@@ -62,7 +62,9 @@ def test_the_stand_in_moves_as_one_long_rollout_does(mode):
 
 def test_each_mode_is_driven_with_the_users_parameters_and_no_ros(folder):
     names = ["<b>$x^$" if mode == ICE else "" for mode in range(len(GRIPS))]
-    save_model(folder / "named", replace(MODEL, mode_names=tuple(names)))
+    robot = replace(MODEL.robot, max_speed=1.0, max_turn_rate=3.0)
+    told = {"robot": robot, "stated_limits": ("max_speed", "max_turn_rate")}
+    save_model(folder / "named", replace(MODEL, mode_names=tuple(names), **told))
     text = "/r1/**: {ros__parameters: {max_speed: 2, rollouts: 200, max_sped: 1, horizon: 5}}"
     (folder / "robot.yaml").write_text(text)
     (folder / "route.csv").write_text("Yard\nX (cm);Y (cm)\n100000;0\n100500;0\n\n100500;200\n")
@@ -70,7 +72,7 @@ def test_each_mode_is_driven_with_the_users_parameters_and_no_ros(folder):
     done = subprocess.run([sys.executable, "-c", WITHOUT_ROS, *words.split()], check=False)
     assert done.returncode == 0
     summary = json.loads((folder / "out" / "summary.json").read_text())
-    assert [summary["settings"][name] for name in ("max_speed", "horizon")] == [2.0, 25]
+    assert [summary["settings"][n] for n in ("max_turn_rate", "max_speed", "horizon")] == [3, 2, 25]
     assert "max_sped" in summary["warnings"][0]
     modes = summary["modes"]
     assert [each["finished"] for each in modes] == [True] * len(GRIPS)
