@@ -24,8 +24,8 @@ _STANDING_SPEED, _STANDING_TURN_RATE, _SMOOTHED_STEPS = 0.05, 0.1, 5
 _LONGEST_BRAKING_S = 3.0
 # Events this close together are one.
 _JOINED_S = 1.0
-# A base's own limits may pass on a command this late, and this much altered.
-_LAG_STEPS, _SAME_COMMAND = 11, 0.03
+# A mux may pass on a command this late, and a base's own limits may ramp up to it for this long.
+_LAG_STEPS, _RAMP_STEPS, _SAME_COMMAND = 3, 21, 0.03
 _SHORTEST_TAKEOVER_S, _PASSING_S = 0.3, 0.45
 # The safety node's own status says these better, or they are no reason to stand.
 _NO_CAUSES = ("held by a stop", "slowed")
@@ -87,9 +87,10 @@ def takeovers_of(source: Source, command_topic: str, timeout: float) -> Takeover
     steps, applied = source.log.steps, source.choice and source.choice.command
     if applied and (ours := _our_commands(source, applied, command_topic)):
         asked, passed = (_held(source, topic, timeout) for topic in (ours, applied))
-        low = minimum_filter1d(asked, _LAG_STEPS, axis=0, origin=_LAG_STEPS // 2 - 1)
-        high = maximum_filter1d(asked, _LAG_STEPS, axis=0, origin=_LAG_STEPS // 2 - 1)
-        foreign = ((passed < low - _SAME_COMMAND) | (passed > high + _SAME_COMMAND)).any(axis=1)
+        approaching = np.diff(passed, axis=0, prepend=0.0) * (asked - passed) > 0.0
+        ramping = approaching & _among_recent(passed, asked, _RAMP_STEPS)
+        obeyed = ramping | _among_recent(passed, asked, _LAG_STEPS)
+        foreign = ~(obeyed[:, 0] & obeyed[:, 1])
         events = []
         for start, end in _lasting(_joined(_spans(source, foreign)), _SHORTEST_TAKEOVER_S):
             rows = slice(*np.searchsorted(source.time, [start, end]))
@@ -175,6 +176,15 @@ def _our_commands(source: Source, applied: Topic, name: str) -> Topic | None:
         if applied.name.startswith(topic.name.removesuffix(name.lstrip("/")))
     }
     return found[nearest_name([*found], applied.name)] if found else None
+
+
+def _among_recent(passed: Floats, asked: Floats, steps: int) -> Bools:
+    """Mark the (n, 2) values that lie within the range asked for over an odd number of steps."""
+    low, high = (
+        extreme(asked, steps, axis=0, origin=steps // 2)
+        for extreme in (minimum_filter1d, maximum_filter1d)
+    )
+    return (passed >= low - _SAME_COMMAND) & (passed <= high + _SAME_COMMAND)
 
 
 def _held(source: Source, topic: Topic, timeout: float) -> Floats:

@@ -44,6 +44,12 @@ def recording(rig, bag):
         yield
 
 
+def jittered(odometry):
+    """A pose that stays exactly the same under a locked mux would count as frozen."""
+    odometry.pose.pose.position.y += 0.001 * np.sin(odometry.header.stamp.nanosec)
+    return [odometry]
+
+
 def test_a_review_finds_what_was_done_to_the_real_nodes(start, tmp_path, capsys):
     start("-m", "swmpo_ros", "up", "--model", str(SHIPPED_MODEL))
     with Rig() as rig:
@@ -52,6 +58,7 @@ def test_a_review_finds_what_was_done_to_the_real_nodes(start, tmp_path, capsys)
         rig.node.create_subscription(
             TwistStamped, "cmd_vel", lambda ours: mux.publish(locked if rig.stuck else ours), 10
         )
+        rig.tamper["odom"] = jittered
         rig.boxes = [Box(2 - 1.1j, 6 + 0.2j)]
         assert rig.wait(START_S, lambda: "swmpo_control: active" in rig.diagnosis())
         with recording(rig, tmp_path / "bag"):
@@ -64,7 +71,7 @@ def test_a_review_finds_what_was_done_to_the_real_nodes(start, tmp_path, capsys)
             del rig.tamper["scan"]
             assert rig.wait(PATIENCE_S, lambda: rig.pose[0] > 1.3)
             rig.stuck = True
-            rig.wait(1.0)
+            rig.wait(1.5)
             rig.stuck = False
             assert rig.wait(PATIENCE_S, lambda: rig.mission()["state"] == "reached"), rig.mission()
             rig.wait(1.5)

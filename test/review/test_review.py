@@ -202,6 +202,25 @@ def test_odometry_and_commands_alone_say_what_is_missing(reviewed):
     assert page.count("Not shown") == 4
 
 
+@pytest.mark.parametrize(
+    ("passed", "seconds"),
+    [("zeros", 6.0), ("a joystick's", 6.0), ("late", 0.0), ("ramped", 0.0)],
+)
+def test_a_takeover_lasts_while_our_node_tries_again_and_again(reviewed, passed, seconds):
+    messages, ramped = [each for each in script() if each[1] == "odom"], 0.0
+    for tick in range(20, 95):
+        asked, late = (float(k % 8 < 6 and k < 80) for k in (tick, tick - 1))
+        ramped += float(np.clip(asked - ramped, -0.1, 0.1))
+        applied = {"zeros": 0.0, "a joystick's": 0.4 * (tick < 80), "late": late, "ramped": ramped}[
+            passed
+        ]
+        messages += [(tick / 10, "cmd_vel", twist(asked))]
+        messages += [(tick / 10, "cmd_vel_applied", twist(applied))]
+    found = reviewed(messages)[0]
+    lasted = 0.0 if found["Takeovers"] == "none seen" else number(found["Takeovers"][2:])
+    assert lasted == pytest.approx(seconds, rel=0.15)
+
+
 def test_a_hold_after_the_odometry_has_died_is_shown(reviewed):
     early = [each for each in script() if each[0] < 5]
     _, rows, _ = reviewed(
