@@ -58,10 +58,8 @@ class MapKeeper:
         self._forget()
         if self._fixed:
             self._localiser = Localiser(self._node, self._fixed)
-        chosen, simulated = (
-            self._settings.terrain_map,
-            self._node.get_parameter("use_sim_time").value,
-        )
+        chosen = self._settings.terrain_map
+        simulated = self._node.get_parameter("use_sim_time").value
         if chosen == AUTOMATIC and not (simulated or os.environ.get(PRIVATE_VARIABLE)):
             try:
                 self._read(MapFile(self._own_folder() / FILE_NAME), {self._fixed} - {ODOMETRY})
@@ -105,10 +103,8 @@ class MapKeeper:
         if placed:
             pose = placed.then(level)
             anchor = Pose(complex(*pose.position[:2]), pose.yaw)
-        self.level, robot = (
-            level if self._frame == ODOMETRY else IDENTITY,
-            complex(*steps.pose[-1, :2]),
-        )
+        self.level = level if self._frame == ODOMETRY else IDENTITY
+        robot = complex(*steps.pose[-1, :2])
         site.locate(anchor, robot)
         if robot == robot:
             self.robot = site.anchor.outward(robot)
@@ -121,10 +117,8 @@ class MapKeeper:
         health.values["terrain map"] = f"in {self.frame or 'odom'}, {kept or 'not kept'}"
         if self._trouble:
             health.warnings.append(self._trouble)
-        waiting = (
-            self._frame != self._fixed and self._odometry_frame and self._maps[self._fixed].tiles
-        )
-        if waiting or not self.site.placed:
+        waiting = self._frame != self._fixed and self._maps[self._fixed].tiles
+        if self._odometry_frame and (waiting or not self.site.placed):
             health.warnings.append(
                 f"no transform from {self._fixed} to {self._odometry_frame}, so the terrain map "
                 "cannot be placed: check the localisation"
@@ -142,9 +136,7 @@ class MapKeeper:
     def _read(self, file: MapFile, frames: set[str]) -> None:
         self._maps |= {frame: file.load(frame, self._half_life) for frame in frames}
         self._file, self._kept = file, sorted(frames)
-        self._only_in_odometry = bool(self._maps[ODOMETRY].tiles) > bool(
-            self._maps[self._fixed].tiles
-        )
+        self._only_in_odometry = [f for f in frames if self._maps[f].tiles] == [ODOMETRY]
 
     def _save(self) -> None:
         if self._file is None or (self._saving and not self._saving[0].done()):
