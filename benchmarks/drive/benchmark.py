@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.drive.entrants import CONDITIONS, CONTENDERS, CONTROLLERS, NAV2, entrant
 from benchmarks.drive.figures import Figures, by_seed
 from benchmarks.drive.nav2.process import NOT_INSTALLED, installed_version
-from benchmarks.drive.nav2.tuning import tuning
+from benchmarks.drive.nav2.tuning import tune
 from benchmarks.drive.nav2_settings import TUNED
 from benchmarks.drive.parts import TABLES
 from benchmarks.drive.race import FIRST_TUNING_SEED, Race
@@ -97,13 +97,10 @@ def _tune_nav2(conditions: list[str], count: int, file: Path) -> Figures:
     records, figures = json.loads(TUNED.read_text(encoding="utf-8")), {}
     for condition in conditions:
         record = records[condition]
-        first = FIRST_TUNING_SEED + record["trials"]
         drive = entrant(NAV2, CONDITIONS[condition])
-        for settings, scores in tuning(drive, range(first, first + count)):
-            record.update(trials=record["trials"] + len(scores), settings=asdict(settings))
-            file.write_text(json.dumps(records, indent=1) + "\n", encoding="utf-8")
-            laps = (f"{s.errors[0]:.3f} m in {s.seconds[0]:.1f} s ({s.reason})" for s in scores)
-            print(f"{condition}: {'; '.join(laps)}", flush=True)
+        settings, trials = tune(drive, FIRST_TUNING_SEED + record["trials"], count)
+        record.update(trials=record["trials"] + trials, settings=asdict(settings))
+        file.write_text(json.dumps(records, indent=1) + "\n", encoding="utf-8")
         figures[f"nav2_trials_{condition}"] = record["trials"]
     print(f"To drive with these settings, copy {file} to {TUNED}")
     return figures

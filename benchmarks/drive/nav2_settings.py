@@ -59,10 +59,7 @@ def parameters(settings: Nav2Settings, robot: Robot, costmap_hz: float) -> dict[
         "FollowPath": _mppi(settings, robot),
     }
     costmap = {"ros__parameters": _costmap(robot) | {"update_frequency": costmap_hz}}
-    return {
-        "controller_server": {"ros__parameters": server},
-        "local_costmap": {"local_costmap": costmap},
-    }
+    return {"/**/controller_server": {"ros__parameters": server}, "/**/local_costmap": costmap}
 
 
 def _mppi(settings: Nav2Settings, robot: Robot) -> dict[str, Any]:

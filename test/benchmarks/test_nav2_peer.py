@@ -24,7 +24,9 @@ DRIVE = entrant(NAV2, CONDITIONS["patchwork"])
 def test_nav2_keeps_to_the_limits_that_our_controller_has(condition):
     drive = entrant(NAV2, replace(CONDITIONS[condition], speed=0.8))
     robot = task_of(drive).robot
-    mppi = parameters(drive.nav2, robot, 5.0)["controller_server"]["ros__parameters"]["FollowPath"]
+    mppi = parameters(drive.nav2, robot, 5.0)["/**/controller_server"]["ros__parameters"][
+        "FollowPath"
+    ]
     assert (mppi["vx_max"], mppi["vx_min"]) == (0.8, -0.5)
     assert mppi["wz_max"] == {"husky": 1.0}.get(drive.robot, 4.0)
 
@@ -60,8 +62,18 @@ def test_tuning_finds_the_least_of_a_noisy_bowl(monkeypatch):
         return Score(True, 0, [np.exp(off @ off + random.normal(0.0, 0.1))], [60.0], [])
 
     monkeypatch.setattr(tuning, "trial", bowl)
-    *_, (found, _) = tuning.tuning(replace(DRIVE, nav2=Nav2Settings()), range(60))
+    found, trials = tuning.tune(replace(DRIVE, nav2=Nav2Settings()), 100, 120)
+    assert trials == 300
     assert (found.gamma, found.wz_std) == pytest.approx((0.002, 0.8), rel=0.3)
+
+
+def test_tuning_keeps_settings_that_it_could_not_better(monkeypatch):
+    def luck(drive):
+        error = 0.1 if drive.nav2 == DRIVE.nav2 else 1.0 + drive.nav2.gamma
+        return Score(True, 0, [error], [60.0 + drive.nav2.time_steps], [])
+
+    monkeypatch.setattr(tuning, "trial", luck)
+    assert tuning.tune(DRIVE, 100, 8)[0] == DRIVE.nav2
 
 
 @needs_nav2

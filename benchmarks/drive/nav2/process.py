@@ -26,6 +26,7 @@ NOT_INSTALLED = (
     "install them for ROS 2 Jazzy, and source that installation"
 )
 PATIENCE_S = 120.0
+_GLOBAL_TOPICS = ("/tf", "/tf_static", "/scan")
 _PIPE_BYTES, _READ_BYTES = 4096, 1024
 # Each {time} prints 20 characters, and a format may have 2048.
 _FORMAT = "{time} {severity} {message}\n" + "{time}" * 330
@@ -93,7 +94,7 @@ class ServerLog:
 
 @contextmanager
 def server_process(
-    parameters: dict[str, Any], holding: bool
+    parameters: dict[str, Any], namespace: str, holding: bool
 ) -> Iterator[tuple["subprocess.Popen[bytes]", ServerLog]]:
     """Run the server until the block ends."""
     reading, writing = os.pipe()
@@ -108,11 +109,13 @@ def server_process(
     # Any other thread that logged would wait behind the held one.
     logging = ["--log-level", "fatal", "--log-level", "controller_server:=info"]
     logging += ["--disable-rosout-logs", "--disable-external-lib-logs"]
+    rules = [f"__ns:={namespace}", *(f"{name}:={namespace}{name}" for name in _GLOBAL_TOPICS)]
+    remaps = [word for rule in rules for word in ("--remap", rule)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "nav2.yaml")
         file.write_text(json.dumps(parameters, indent=1), encoding="utf-8")
         process = subprocess.Popen(
-            [_executable(), "--ros-args", "--params-file", file, *logging],
+            [_executable(), "--ros-args", "--params-file", file, *remaps, *logging],
             env=os.environ | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -2,6 +2,7 @@
 
 import math
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -158,16 +159,22 @@ class Nav2Server:
 def nav2_server(
     settings: Nav2Settings, robot: Robot, lock_step: bool = True
 ) -> Iterator[Nav2Server]:
-    """Run an active server, on loopback and in a ROS domain of its own."""
+    """Run an active server, on loopback and in a ROS domain and namespace of its own."""
     file = parameters(settings, robot, _LOCK_STEP_COSTMAP_HZ if lock_step else _COSTMAP_HZ)
+    # Another process may take the same free domain at the same time.
+    namespace = f"/benchmark_{uuid.uuid4().hex}"
     with private_graph():
         context = Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node(
-            "benchmark", context=context, enable_rosout=False, start_parameter_services=False
+            "robot",
+            namespace=namespace,
+            context=context,
+            enable_rosout=False,
+            start_parameter_services=False,
         )
         try:
-            with server_process(file, lock_step) as (process, log):
+            with server_process(file, namespace, lock_step) as (process, log):
                 server = Nav2Server(node, process, log)
                 server.bring_up(lock_step)
                 yield server

@@ -1,11 +1,12 @@
 """Tunes Nav2 from its present settings, by simultaneous perturbation (Spall, 1992).
 
 Each layout is new, and is driven twice, with opposite changes to all the settings. They then move
-towards the better drive's. So no layout is fitted to, and luck on one moves them only a little.
+towards the better drive's. Luck can still lead them astray, so the result must beat the present
+settings on further layouts.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,26 +25,42 @@ _COLLISION_LOSS, _UNFINISHED_LOSS = 1.0, 1e3
 _PERTURBATION = 0.035
 # A difference in loss this large, or larger, moves the settings this share of the way.
 _CLEAR_DIFFERENCE, _LARGEST_MOVE = 0.4, 0.5
+_CHECKED_SHARE = 0.25
 _NEAR_ROUTE_M, _SUNK_M = 1.2, 0.0005
 
 _RANGES = {name: each.within for name, each in Nav2Settings.declarations() if each.within}
 
 
-def tuning(drive: DriveJob, seeds: range) -> Iterator[tuple[Nav2Settings, list[Score]]]:
-    """Yield the settings after each seed's two trials, and the scores of those."""
+def tune(drive: DriveJob, first_seed: int, count: int) -> tuple[Nav2Settings, int]:
+    """Search on `count` layouts; return the better of the old and new settings, and the trials."""
+    assert drive.nav2 is not None
+    rivals = drive.nav2, _searched(drive, range(first_seed, first_seed + count))
+    seeds = range(first_seed + count, first_seed + count + math.ceil(count * _CHECKED_SHARE))
+    old, new = np.sum([_losses(drive, seed, rivals) for seed in seeds], axis=0)
+    return rivals[int(new < old)], len(rivals) * (count + len(seeds))
+
+
+def _searched(drive: DriveJob, seeds: range) -> Nav2Settings:
     start = drive.nav2
     assert start is not None
-    top_speed = task_of(drive).robot.max_speed
-    least, most = np.log(list((_RANGES | {"vx_max": (_RANGES["vx_max"][0], top_speed)}).values())).T
+    speeds = _RANGES["vx_max"][0], task_of(drive).robot.max_speed
+    least, most = np.log(list((_RANGES | {"vx_max": speeds}).values())).T
     logarithms = np.log([getattr(start, name) for name in _RANGES])
     for seed in seeds:
         signs = np.random.default_rng(seed).choice([-1.0, 1.0], len(logarithms))
         change = _PERTURBATION * (most - least) * signs
         tried = [_with_values(start, np.exp(logarithms + side * change)) for side in (1, -1)]
-        scores = [trial(replace(drive, seed=seed, nav2=each)) for each in tried]
-        lead = np.clip((loss(scores[1]) - loss(scores[0])) / _CLEAR_DIFFERENCE, -1.0, 1.0)
+        forward, backward = _losses(drive, seed, tried)
+        lead = np.clip((backward - forward) / _CLEAR_DIFFERENCE, -1.0, 1.0)
         logarithms = np.clip(logarithms + _LARGEST_MOVE * lead * change, least, most)
-        yield _with_values(start, np.exp(logarithms)), scores
+    return _with_values(start, np.exp(logarithms))
+
+
+def _losses(drive: DriveJob, seed: int, rivals: Sequence[Nav2Settings]) -> list[float]:
+    scores = [trial(replace(drive, seed=seed, nav2=each)) for each in rivals]
+    laps = (f"{each.errors[0]:.3f} m in {each.seconds[0]:.1f} s ({each.reason})" for each in scores)
+    print(f"{drive.robot}, {drive.world} {seed}: {'; '.join(laps)}", flush=True)
+    return [loss(each) for each in scores]
 
 
 def loss(score: Score) -> float:
@@ -71,7 +88,7 @@ def _with_values(settings: Nav2Settings, values: Floats) -> Nav2Settings:
 
 
 def _plain_far_from_route(world: World, width: float) -> World:
-    """Gazebo's time goes with the number of tiles, and a good trial keeps to a third of them."""
+    """Gazebo's time goes with the number of tiles, and a good trial touches few of them."""
     gaps = cross_track(world.route, np.array([[tile.x, tile.y] for tile in world.tiles]))
     reach = _NEAR_ROUTE_M + width / 2
     near = [tile for tile, gap in zip(world.tiles, gaps, strict=True) if gap < reach]
