@@ -107,7 +107,7 @@ def server_process(
         "RCUTILS_LOGGING_USE_STDOUT": "0",
     }
     # Any other thread that logged would wait behind the held one.
-    logging = ["--log-level", "fatal", "--log-level", "controller_server:=info"]
+    logging = ["--log-level", "fatal", "--log-level", f"{namespace[1:]}.controller_server:=info"]
     logging += ["--disable-rosout-logs", "--disable-external-lib-logs"]
     rules = [f"__ns:={namespace}", *(f"{name}:={namespace}{name}" for name in _GLOBAL_TOPICS)]
     remaps = [word for rule in rules for word in ("--remap", rule)]
