@@ -22,7 +22,8 @@ from swmpo_ros.learning.policy_run import (
 )
 from swmpo_ros.learning.policy_world import MachineEnv, ModelEnv, Objective, check_sizes
 from swmpo_ros.modes.core.transitions import Scaling
-from swmpo_ros.modes.world_model import Trajectory, learn_primitives
+from swmpo_ros.modes.gym.refinement import refined
+from swmpo_ros.modes.world_model import Trajectory, learn_primitives, transitions
 from swmpo_ros.support import storage
 from swmpo_ros.support.arrays import Floats
 
@@ -76,6 +77,9 @@ class PolicyOptimiser:
             raise InputError(f"{place} is in use; choose another folder, or `resume` its run")
         check_sizes(environment, offline, names)
         repertoire = learn_primitives(offline, modes, settings.form, seed)
+        if repertoire.mode_form.weighs_evidence and not repertoire.cue:
+            primitives = refined(repertoire.primitives, *transitions(offline), seed)
+            repertoire = replace(repertoire, primitives=primitives)
         scaling = Scaling.of(np.vstack([each.observations for each in offline]))
         run = Run(settings, seed, scaling, repertoire, (), {}, tuple(map(str, names)))
         return PolicyOptimiser(environment, objective, run, algorithm, place)

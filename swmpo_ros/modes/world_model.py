@@ -97,14 +97,19 @@ class Repertoire:
         """The number of modes."""
         return self.primitives.modes
 
+    @property
+    def cue(self) -> Phases | Redundancy | None:
+        """What tells the modes apart, unless the primitives' errors do."""
+        return self.phases or self.redundancy
+
     def label(self, trajectories: Sequence[Trajectory], pruned: bool = True) -> Ints:
         """Return the mode that explains each transition in hindsight, end to end.
 
         Unless `pruned`, the default form keeps visits of under four steps.
         """
         view, starts = transitions(trajectories, self.primitives)
-        if cue := self.phases or self.redundancy:
-            return cue.label(view.inputs, starts)
+        if self.cue:
+            return self.cue.label(view.inputs, starts)
         labels, belief = self.mode_form.label_in_hindsight([self.primitives], [view], starts)
         return labels if pruned else belief.argmax(axis=1)
 
@@ -153,8 +158,7 @@ class WorldModel:
         """Return the (n,) modes visited, causally. The default also weighs each step's evidence."""
         if not self.repertoire.mode_form.weighs_evidence:
             return self.foresee(trajectory)
-        primitives = self.repertoire.primitives
-        cue = self.repertoire.phases or self.repertoire.redundancy
+        primitives, cue = self.repertoire.primitives, self.repertoire.cue
         view, _ = transitions([trajectory], primitives)
         advice = Advice(self.machine.successors(view.inputs), np.ones(len(trajectory)))
         likelihood = cue.likelihood(view.inputs) if cue else primitives.explain(view)[0]
