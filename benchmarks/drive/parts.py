@@ -53,8 +53,8 @@ class Result(NamedTuple):
 
 
 def on_patchwork(controller: str) -> DriveJob:
-    """Return the controller's drive in `patchwork`. One that learns as it goes gets a lap more."""
-    laps = _UNTRAINED_LAPS if controller == UNTRAINED else PATCHWORK.laps
+    """Return the controller's drive in `patchwork`. Ours, trained or not, drives a lap more."""
+    laps = _UNTRAINED_LAPS if controller in (OURS, UNTRAINED) else PATCHWORK.laps
     return entrant(controller, replace(PATCHWORK, laps=laps))
 
 

@@ -18,6 +18,7 @@ from swmpo_ros.nodes.topics.markers import path_message
 from swmpo_ros.support.arrays import Floats
 
 _STARTS = 7
+_FARTHEST_ECHO_M = 25.0
 _UP = ["-m", "swmpo_ros", "up", "--model", str(SHIPPED_MODEL), "--ros-args", "-p", "max_speed:=2.0"]
 
 
@@ -32,6 +33,7 @@ def measure(seconds: float = 30.0) -> dict[str, float]:
         bearings = np.linspace(-np.pi, np.pi, BEAMS, endpoint=False)
         with np.errstate(divide="ignore"):
             rig.ranges = np.abs(2.0 / np.sin(bearings))  # The walls of a corridor.
+        rig.ranges[rig.ranges > _FARTHEST_ECHO_M] = np.inf
         rig.record(TwistStamped, "cmd_vel_planned")
         rig.send_goal(1000.0)
         rig.wait(1.0)
@@ -73,6 +75,8 @@ def _load(rig: Rig, pid: int, seconds: float) -> tuple[Floats, float]:
     began, used = time.monotonic(), _cpu_seconds(pid)
     rig.wait(seconds)
     cpu = 100 * (_cpu_seconds(pid) - used) / (time.monotonic() - began)
+    if rig.mission()["state"] != "driving":
+        raise RuntimeError(f"the robot stopped driving while it was timed: {rig.mission()}")
     # A request is stamped with when its odometry was due, which names that message.
     due = np.array([messages.seconds(each.header.stamp) for each in requests[:-1]])
     published = np.array(rig.odometry_times)

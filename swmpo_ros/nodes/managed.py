@@ -106,6 +106,11 @@ class ManagedNode(LifecycleNode):
         """Start a timer that keeps running when simulated time is absent or paused."""
         return self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def wake(self) -> None:
+        """Have the executor look at once for callbacks that await a future."""
+        if self.executor:
+            self.executor.wake()
+
     def topic(self, name: str) -> str:
         """Return what the settings call one of our topics."""
         return self._topics.get(name, name)

@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
 from swmpo_ros.errors import InputError
 from swmpo_ros.nodes.managed import ManagedNode
 from swmpo_ros.nodes.processes import PARENT_VARIABLE
-from swmpo_ros.nodes.rclpy_private import RCLError
+from swmpo_ros.nodes.rclpy_private import QuickExecutor, RCLError
 
 
 @contextmanager
@@ -42,9 +41,7 @@ def spin(nodes: Sequence[ManagedNode], finished: Callable[[], bool] = lambda: Fa
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, on_signal)
     parent = int(os.environ.get(PARENT_VARIABLE, "0"))
-    executor = SingleThreadedExecutor()
-    for node in nodes:
-        executor.add_node(node)
+    executor = QuickExecutor(nodes)
     # A full collection over the objects of numba and ROS would overrun a control step.
     gc.freeze()
     try:
@@ -58,9 +55,9 @@ def spin(nodes: Sequence[ManagedNode], finished: Callable[[], bool] = lambda: Fa
             node.destroy_node()
 
 
-def _spin_once(executor: SingleThreadedExecutor, node: ManagedNode) -> None:
+def _spin_once(executor: QuickExecutor, node: ManagedNode) -> None:
     try:
-        executor.spin_once()
+        executor.run_ready()
     except RCLError as error:
         # rclpy raises this here when a client asks for a transition that is not open.
         if "transition" not in str(error).lower():

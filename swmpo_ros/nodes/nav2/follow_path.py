@@ -128,6 +128,7 @@ class FollowPathServer:
         self._served, self._ended_at = None, math.inf
         self._timer.cancel()
         served.outcome.set_result((cause, reason))
+        self._node.wake()
 
     def _result(self, handle: Any, cause: Cause | None, reason: str) -> Any:
         result = self._kind.Result()
