@@ -10,7 +10,8 @@ from geometry_msgs.msg import TwistStamped
 from std_msgs.msg import Header
 
 from benchmarks.faults.process import cpu_seconds, family, resident_mb
-from benchmarks.faults.rig import BEAMS, PATIENCE_S, START_S, Rig
+from benchmarks.faults.rig import PATIENCE_S, START_S, Rig
+from benchmarks.faults.scenery import Box
 from swmpo_ros.learning.model_folder import SHIPPED_MODEL
 from swmpo_ros.nodes.processes import child, private_graph
 from swmpo_ros.nodes.topics import messages
@@ -18,7 +19,7 @@ from swmpo_ros.nodes.topics.markers import path_message
 from swmpo_ros.support.arrays import Floats
 
 _STARTS = 7
-_FARTHEST_ECHO_M = 25.0
+CORRIDOR = [Box(side * 2.5j, 1000 + 1j) for side in (1, -1)]
 _UP = ["-m", "swmpo_ros", "up", "--model", str(SHIPPED_MODEL), "--ros-args", "-p", "max_speed:=2.0"]
 
 
@@ -30,10 +31,7 @@ def measure(seconds: float = 30.0) -> dict[str, float]:
         with _driving() as (_, _, startup):
             startups.append(startup)
     with _driving() as (rig, pid, _):
-        bearings = np.linspace(-np.pi, np.pi, BEAMS, endpoint=False)
-        with np.errstate(divide="ignore"):
-            rig.ranges = np.abs(2.0 / np.sin(bearings))  # The walls of a corridor.
-        rig.ranges[rig.ranges > _FARTHEST_ECHO_M] = np.inf
+        rig.boxes = CORRIDOR
         rig.record(TwistStamped, "cmd_vel_planned")
         rig.send_goal(1000.0)
         rig.wait(1.0)

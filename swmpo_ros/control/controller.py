@@ -232,7 +232,7 @@ class Controller:
             self.surroundings.clear()
             self._slid = 0j
             self.cancel("the pose or the time jumped")
-        self._frames, present = self._estimator.frames, self._estimator.start()
+        self._frames, present = self._estimator.frames, self._estimator.present
         if present:
             self.surroundings.locate(self._estimator.time, _pose_of(present))
         return present

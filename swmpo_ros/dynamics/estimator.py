@@ -142,6 +142,11 @@ class Estimator:
         return Ground.decoded(kind + self._observed.offsets[0])
 
     @property
+    def present(self) -> Start | None:
+        """As `start`, but with nothing of what lies ahead."""
+        return self._present
+
+    @property
     def twist(self) -> Floats:
         """The latest (vx, vy, wz) as the odometry gave it."""
         return self._motion[-1, :3]

@@ -15,6 +15,7 @@ from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.learning.model_folder import load_model
 from swmpo_ros.learning.untrained.learner import Learner
+from swmpo_ros.logs.formats import wire
 from swmpo_ros.logs.mounts import Mount
 from swmpo_ros.logs.settings import LogSettings
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, IMU, Steps
@@ -59,6 +60,8 @@ class Estimation:
         self._choice = node.settings.live(ModelSettings(model), self._swap)
         node.settings.follow_model(self.model_name)
         self._log_settings = node.settings.fixed(LogSettings())
+        self._decode_imu = wire.Decoder(wire.IMU, ros1=False).decode
+        self._decode_odometry = wire.Decoder(wire.ODOMETRY, ros1=False).decode
         self._saving = Saving(node, lambda: self.estimator)
         self.keeper = MapKeeper(node)
         self._forget()
@@ -102,8 +105,8 @@ class Estimation:
         # Ready messages are taken in this order, and odometry closes the step that needs them all.
         listen(kind, "cmd_vel_applied", self._on_applied, queue(20))
         listen(kind, "cmd_vel", self._on_published, queue(20))
-        self._imu = listen(Imu, "imu", self._on_imu, queue(100))
-        listen(Odometry, "odom", self._on_odometry, queue(50))
+        self._imu = self.node.listen_raw(Imu, "imu", self._on_imu, queue(100))
+        self.node.listen_raw(Odometry, "odom", self._on_odometry, queue(50))
         if transforms := messages.transforms_type():
             listen(transforms, "/tf_static", self._on_mounts, messages.LATCHED_QUEUE)
 
@@ -213,23 +216,25 @@ class Estimation:
         self._mounts.append(message)
         self._stream.static_transforms(message)
 
-    def _on_imu(self, message: Any) -> None:
-        now, self._imu_stamp = self.node.now(), messages.seconds(message.header.stamp)
-        self._update(self._stream.imu(message, now.clock), now)
+    def _on_imu(self, data: bytes) -> None:
+        now, (self._imu_stamp, frames, values) = self.node.now(), self._decode_imu(data)
+        self._stream.add_imu(self._imu_stamp, now.clock, values, frames)
+        self._update(self._stream.take(), now)
 
     def _take_imu_until(self, stamp: float) -> None:
         """In a backlog rclpy alternates between topics, so the faster one would fall behind."""
         while self._imu_stamp < stamp and (message := take_waiting(self._imu)):
             self._on_imu(message)
 
-    def _on_odometry(self, message: Any) -> None:
-        stamp = messages.seconds(message.header.stamp)
+    def _on_odometry(self, data: bytes) -> None:
+        stamp, frames, values = self._decode_odometry(data)
         self._take_imu_until(stamp)
         now = self.node.now()
         if self.odometry.accept(stamp, now):
             self._odometry_stamp = stamp
-        self.odometry_frame = message.header.frame_id.lstrip("/")
-        self._update(self._stream.odometry(message, now.clock), now)
+        self.odometry_frame = frames[0].lstrip("/")
+        self._stream.add_odometry(stamp, now.clock, values, frames)
+        self._update(self._stream.take(), now)
 
     def _update(self, steps: Steps, now: Moment) -> None:
         if not len(steps) or self.estimator is None:

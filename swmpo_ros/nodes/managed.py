@@ -100,7 +100,11 @@ class ManagedNode(LifecycleNode):
 
     def now(self) -> Moment:
         """Read both clocks."""
-        return Moment(time.monotonic(), self.get_clock().now().nanoseconds * 1e-9)
+        clock = self.get_clock()
+        simulated = clock.ros_time_is_active
+        return Moment(
+            time.monotonic(), clock.now().nanoseconds * 1e-9 if simulated else time.time()
+        )
 
     def every(self, period: float, callback: Callable[[], None]) -> Any:
         """Start a timer that keeps running when simulated time is absent or paused."""
@@ -122,6 +126,14 @@ class ManagedNode(LifecycleNode):
     def listen(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
         """Subscribe until the node is cleaned up."""
         subscription = self.create_subscription(kind, self.topic(topic), callback, qos)
+        self._opened[subscription] = self.destroy_subscription
+        return subscription
+
+    def listen_raw(
+        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: Any
+    ) -> Any:
+        """Do as `listen` for serialised messages, since building message objects is slow."""
+        subscription = self.create_subscription(kind, self.topic(topic), callback, qos, raw=True)
         self._opened[subscription] = self.destroy_subscription
         return subscription
 

@@ -37,22 +37,21 @@ class QuickExecutor(SingleThreadedExecutor):
         for node in nodes:
             self.add_node(node)
         self._spun = nodes
-        self._subscriptions: list[Any] = []
-        self._timers: list[Any] = []
+        self._laid_out: tuple[list[Any], list[Any]] | None = None
         self._round_at = 0.0
 
     def run_ready(self) -> None:
         """Wait until something is ready, and run all that is."""
         subscriptions = [each for node in self._spun for each in node.subscriptions]
         timers = [each for node in self._spun for each in node.timers]
-        if subscriptions != self._subscriptions or timers != self._timers:
+        if (subscriptions, timers) != self._laid_out:
             self._lay_out(subscriptions, timers)
         ready = self._wait()
         for timer in timers:
             if timer.handle.pointer in ready["timer"] and timer.is_ready():
                 timer.handle.call_timer()
                 timer.callback()
-        for subscription, pointer in zip(subscriptions, self._pointers, strict=True):
+        for subscription, pointer in zip(self._subscriptions, self._pointers, strict=True):
             if pointer in ready["subscription"] and (message := _still_waiting(subscription)):
                 subscription.callback(message)
         asked = ready["service"] or ready["guard_condition"] or ready["action"]
@@ -62,13 +61,14 @@ class QuickExecutor(SingleThreadedExecutor):
 
     def _lay_out(self, subscriptions: list[Any], timers: list[Any]) -> None:
         """Services and actions are made with a node, before it is spun."""
-        self._subscriptions, self._timers = subscriptions, timers
-        self._pointers = [each.handle.pointer for each in subscriptions]
+        self._laid_out, self._timers = (subscriptions, timers), timers
+        self._subscriptions = list(filter(self.can_execute, subscriptions))
+        self._pointers = [each.handle.pointer for each in self._subscriptions]
         self._services = [each.handle for node in self._spun for each in node.services]
         waitables = [each for node in self._spun for each in node.waitables]
         self._actions = [each for each in waitables if not each.get_num_entities().num_events]
         kinds = ("subscriptions", "guard_conditions", "timers", "clients", "services", "events")
-        counts = [len(subscriptions), 1, len(timers), 0, len(self._services), 0]
+        counts = [len(self._subscriptions), 1, len(timers), 0, len(self._services), 0]
         for sizes in (action.get_num_entities() for action in self._actions):
             counts = [n + getattr(sizes, f"num_{k}") for n, k in zip(counts, kinds, strict=True)]
         self._wait_set = rclpy_implementation.WaitSet(*counts, self.context.handle)

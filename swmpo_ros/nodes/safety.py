@@ -11,8 +11,9 @@ from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from std_srvs.srv import Trigger
 
+from swmpo_ros.logs.formats import wire
 from swmpo_ros.logs.settings import LogSettings
-from swmpo_ros.logs.stream.rigging import Rigging, xyz
+from swmpo_ros.logs.stream.rigging import Rigging
 from swmpo_ros.nodes import wiring
 from swmpo_ros.nodes.managed import Health, ManagedNode, status_message
 from swmpo_ros.nodes.parameters import Group
@@ -55,6 +56,7 @@ class SafetyNode(ManagedNode):
         self.create_service(Trigger, "safety/rearm", self._on_rearm)
 
         self._rigging = Rigging(self.settings.fixed(LogSettings()).odometry_mount)
+        self._decode_odometry = wire.Decoder(wire.ODOMETRY, ros1=False).decode
         self._lidar = Lidar(self, robot, self._rigging, self._on_sweep, self._gate.forget)
         self._robot = robot
         self._sharing = Sharing(self, decides=True)
@@ -70,7 +72,7 @@ class SafetyNode(ManagedNode):
         self._commands = self.advertise(kind, "cmd_vel", 1)
         self._status = self.advertise(DiagnosticStatus, "safety/status", messages.LATCHED)
         self._reported = None
-        self.listen(Odometry, "odom", self._on_odometry, messages.best_effort(1))
+        self.listen_raw(Odometry, "odom", self._on_odometry, messages.best_effort(1))
         self._lidar.open()
         self.listen(TwistStamped, "cmd_vel_planned", self._on_request, 1)
 
@@ -122,12 +124,13 @@ class SafetyNode(ManagedNode):
         self._watch()
         return response
 
-    def _on_odometry(self, message: Any) -> None:
-        found, twist = self._rigging.planar_pose(message), message.twist.twist
+    def _on_odometry(self, data: bytes) -> None:
+        stamp, frames, values = self._decode_odometry(data)
+        found = self._rigging.planar_pose(frames, values)
         pose = Pose(complex(*found[:2]), found[2]) if found else None
         # Its size is the same in any axes. A turn rate that is not finite spoils the message too.
-        speed = math.hypot(*xyz(twist.linear)) + 0.0 * twist.angular.z
-        self._gate.odometry(messages.seconds(message.header.stamp), pose, speed, self.now())
+        speed = math.hypot(*values[7:10]) + 0.0 * values[12]
+        self._gate.odometry(stamp, pose, speed, self.now())
 
     def _on_sweep(self, stamp: float, sweep: Sweep) -> None:
         self._gate.see(stamp, sweep, self.now())

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from swmpo_ros.logs.steps import PLANAR, Steps
 from swmpo_ros.logs.stream.messages import MessageStream
-from swmpo_ros.logs.stream.rigging import Rigging, xyz
+from swmpo_ros.logs.stream.rigging import Rigging, pose_values, xyz
 
 PLACE = np.array([0.2, -0.1, 0.4])
 TILTS = [
@@ -18,6 +18,11 @@ TILTS = [
     (np.pi, 0, 0),
     (3, 0.4, 2),
 ]
+
+
+def planar_pose(rigging, odometry):
+    frames, pose = (odometry.header.frame_id, odometry.child_frame_id), odometry.pose.pose
+    return rigging.planar_pose(frames, pose_values(pose.position, pose.orientation))
 
 
 def sensor_odometry(drive, rows, mount, world):
@@ -55,7 +60,7 @@ def test_the_base_is_found_however_the_sensor_is_tilted(drive, align, tilt, own_
     assert steps.linked[1:].all()
     moved = stream.level_to_odometry().apply(clean.pose[:, :3])
     np.testing.assert_allclose(moved, world.inv().apply(clean.pose[:, :3]), atol=1e-6)
-    poses = [rigging.planar_pose(each.message) for each in events[::5]]
+    poses = [planar_pose(rigging, each.message) for each in events[::5]]
     np.testing.assert_allclose(poses, clean.pose[:, PLANAR], atol=1e-6)
     np.testing.assert_allclose(rigging.mount_of("body").rotation, mount.as_matrix(), atol=1e-6)
     assert rigging.mount_of("elsewhere") is None

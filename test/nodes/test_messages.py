@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 
 from swmpo_ros.errors import InputError
 from swmpo_ros.logs.mounts import Mount
-from swmpo_ros.nodes.topics.goals import Goal, read_goal
+from swmpo_ros.nodes.topics.goals import Goal, Poses, read_goal
 from swmpo_ros.nodes.topics.markers import path_message
 from swmpo_ros.nodes.topics.messages import read_cloud
 
@@ -64,7 +64,7 @@ def test_goals_are_transformed_as_by_scipy(angles, yaw):
 
 def test_a_path_ends_facing_along_its_last_leg():
     path = path_message(np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 2.0]]), Header(frame_id="/odom"))
-    goal = read_goal("", path.poses)
+    goal = read_goal(Poses.of("", path.poses))
     assert (goal.frame, goal.headings[-1]) == ("odom", pytest.approx(math.pi / 2))
 
 
@@ -73,7 +73,7 @@ def test_default_orientations_are_no_headings_unless_the_path_doubles_back():
         poses = [PoseStamped() for _ in xs]
         for pose, x in zip(poses, xs, strict=True):
             pose.pose.position.x = x
-        return read_goal("odom", poses).headings
+        return read_goal(Poses.of("odom", poses)).headings
 
     np.testing.assert_array_equal(headings(0.0, -1.0, -2.0), [np.nan, np.nan, 0.0])
     np.testing.assert_array_equal(headings(0.0, 2.0, 0.0), [0.0, 0.0, 0.0])
@@ -82,7 +82,7 @@ def test_default_orientations_are_no_headings_unless_the_path_doubles_back():
 def test_paths_in_mixed_frames_or_with_nan_are_refused():
     pose = PoseStamped(header=Header(frame_id="map"))
     with pytest.raises(InputError, match="map, odom"):
-        read_goal("odom", [pose])
+        read_goal(Poses.of("odom", [pose]))
     pose.pose.position.y = math.nan
     with pytest.raises(InputError, match="NaN"):
-        read_goal("map", [pose])
+        read_goal(Poses.of("map", [pose]))

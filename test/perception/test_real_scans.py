@@ -6,7 +6,7 @@ import numpy as np
 from rosbags.highlevel import AnyReader
 
 from swmpo_ros.logs.scan import Scan
-from swmpo_ros.logs.stream.rigging import Rigging
+from swmpo_ros.logs.stream.rigging import Rigging, pose_values
 from swmpo_ros.perception.poses import Pose
 from swmpo_ros.perception.scans import perceive_scan
 from swmpo_ros.robot import Robot
@@ -28,7 +28,10 @@ def played(bag, falsify=lambda pose: pose):
             now = Moment(arrival * 1e-9, arrival * 1e-9)
             stamp = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
             if connection.topic == "/odom":
-                x, y, yaw = rigging.planar_pose(message)
+                frames, pose = (message.header.frame_id, message.child_frame_id), message.pose.pose
+                x, y, yaw = rigging.planar_pose(
+                    frames, pose_values(pose.position, pose.orientation)
+                )
                 gate.odometry(stamp, falsify(Pose(complex(x, y), yaw)), 0.0, now)
             elif connection.topic == "/scan":
                 layout = [message.angle_min, message.angle_increment]

@@ -103,13 +103,14 @@ class Rigging:
             self._mounts[frame] = IDENTITY if is_base(frame) else self._fixed.on_base(frame)
         return self._mounts[frame]
 
-    def planar_pose(self, odometry: Any) -> tuple[float, float, float] | None:
-        """Return the base's x, y and yaw in the level world; None if the message has no pose."""
-        values = pose_values(odometry.pose.pose.position, odometry.pose.pose.orientation)
-        pose = [*values[:3], *euler_angles(*values[3:])]
+    def planar_pose(
+        self, frames: Frames, values: Sequence[float]
+    ) -> tuple[float, float, float] | None:
+        """Return the base's x, y and yaw in the level world, from an odometry's `pose_values`."""
+        pose = [*values[:3], *euler_angles(*values[3:7])]
         if not math.isfinite(sum(pose)):
             return None
-        frames, mount = (odometry.header.frame_id, odometry.child_frame_id), self._tracked(odometry)
+        mount = self._stated or self.mount_of(frames[1]) or IDENTITY
         known = self._levelling.mount
         if frames != self._frames or not (mount is known or same_mount(mount, known)):
             self._frames, self._levelling = frames, Levelling(mount)
@@ -117,6 +118,3 @@ class Rigging:
         if mount is not IDENTITY:
             pose = self._levelling.shifted(self._levelling.turned(pose))
         return pose[0], pose[1], pose[5]
-
-    def _tracked(self, odometry: Any) -> Mount:
-        return self._stated or self.mount_of(odometry.child_frame_id) or IDENTITY

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from swmpo_ros.errors import InputError
+from swmpo_ros.logs.formats import wire
 from swmpo_ros.logs.mounts import IDENTITY, Mount
 from swmpo_ros.logs.stream.rigging import is_base, links_of
 from swmpo_ros.nodes.managed import ManagedNode
@@ -36,6 +37,7 @@ class Frames:
         self._node = node
         self._links: dict[str, _Link] = {}
         self._listening = False
+        self._decoder = wire.Decoder(wire.TRANSFORMS[0], ros1=False)
 
     def forget(self) -> None:
         """Start afresh, after the node's topics were closed."""
@@ -65,16 +67,14 @@ class Frames:
                 f"it is in the frame {frame} and odometry in {self.odometry}: "
                 f"send it in {self.odometry}, or install tf2_msgs"
             )
-        self._node.listen(kind, "/tf", self._on_moving, messages.best_effort(_QUEUE))
+        self._node.listen_raw(kind, "/tf", self._on_moving, messages.best_effort(_QUEUE))
         self._node.listen(kind, "/tf_static", self._on_static, messages.LATCHED_QUEUE)
         self._listening = True
 
-    def _on_moving(self, message: Any) -> None:
+    def _on_moving(self, data: bytes) -> None:
         now = self._node.now().clock
-        for ((parent, child), values), each in zip(
-            links_of(message), message.transforms, strict=True
-        ):
-            stamp, known = messages.seconds(each.header.stamp), self._links.get(child.lstrip("/"))
+        for stamp, (parent, child), values in self._decoder.stamped_transforms(data):
+            known = self._links.get(child.lstrip("/"))
             heard_at = known.heard_at if known and known.stamp == stamp else now
             self._links[child.lstrip("/")] = _Link(parent.lstrip("/"), values, stamp, heard_at)
 

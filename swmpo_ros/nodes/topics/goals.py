@@ -1,7 +1,7 @@
 """Goals and paths, read from their messages or refused."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,18 +43,30 @@ class Goal:
         )
 
 
-def read_goal(frame: str, stamped_poses: list[Any]) -> Goal:
-    """Read `PoseStamped`s. A zero quaternion on the last leaves the heading free."""
-    if not stamped_poses:
+class Poses(NamedTuple):
+    """As they were sent."""
+
+    frames: set[str]
+    """Every frame id among them."""
+    values: Floats
+    """(n, 7) positions and quaternions."""
+
+    @staticmethod
+    def of(frame: str, stamped_poses: list[Any]) -> "Poses":
+        """Read `PoseStamped`s."""
+        values = [pose_values(each.pose.position, each.pose.orientation) for each in stamped_poses]
+        return Poses({frame, *(each.header.frame_id for each in stamped_poses)}, np.array(values))
+
+
+def read_goal(poses: Poses) -> Goal:
+    """Check them. A zero quaternion on the last leaves the heading free."""
+    frames, values = {name.lstrip("/") for name in poses.frames if name}, poses.values
+    if not len(values):
         raise InputError("the path is empty")
-    if len(stamped_poses) > MAX_POSES:
+    if len(values) > MAX_POSES:
         raise InputError(f"the path has over {MAX_POSES} poses: thin it out")
-    named = {frame, *(each.header.frame_id for each in stamped_poses)}
-    frames = {name.lstrip("/") for name in named if name}
     if len(frames) > 1:
         raise InputError(f"the path mixes the frames {', '.join(sorted(frames))}: use one")
-    poses = (each.pose for each in stamped_poses)
-    values = np.array([pose_values(pose.position, pose.orientation) for pose in poses])
     if not (np.abs(values) < _FARTHEST_M).all():
         raise InputError("the goal holds NaN, infinity or an impossible position")
     facings = quaternion_matrices(values[:, 3:])[:, :, 0]

@@ -14,9 +14,10 @@ from swmpo_ros.control.controller import STUCK, Controller, Decision
 from swmpo_ros.control.mission import Status
 from swmpo_ros.control.resending import Meaning, Resending
 from swmpo_ros.errors import InputError
+from swmpo_ros.logs.formats import wire
 from swmpo_ros.nodes.managed import ManagedNode, status_message
 from swmpo_ros.nodes.topics.frames import FrameError, Frames
-from swmpo_ros.nodes.topics.goals import Goal, read_goal
+from swmpo_ros.nodes.topics.goals import Goal, Poses, read_goal
 from swmpo_ros.nodes.topics.messages import LATCHED
 from swmpo_ros.perception.poses import Pose
 
@@ -72,7 +73,7 @@ class MissionTopics:
         if self._node.node_settings.goal_topic:
             self._node.listen(PoseStamped, "goal_pose", self._on_goal, 1)
         if self._node.node_settings.path_topic:
-            self._node.listen(Path, "mission/path", self._on_path, 1)
+            self._node.listen_raw(Path, "mission/path", self._on_path, 1)
         self._announce(Status.IDLE, "no goal", 0.0)
 
     def close(self) -> None:
@@ -83,7 +84,7 @@ class MissionTopics:
         """Take an action's goal. One sent after the last result is a retry, and may drive."""
         if not (crossing or self._withdrawn):
             self._resending.reopen()
-        self._take(frame, poses, served=True)
+        self._take(Poses.of(frame, poses), served=True)
 
     def cancel(
         self, reason: str, status: Status = Status.CANCELLED, cause: Cause = Cause.FAULT
@@ -160,11 +161,12 @@ class MissionTopics:
         self._publisher.publish(status_message("mission", level, self.status.value, values))
 
     def _on_goal(self, message: Any) -> None:
-        self._take(message.header.frame_id, [message])
+        self._take(Poses.of(message.header.frame_id, [message]))
 
-    def _on_path(self, message: Any) -> None:
-        if message.poses:
-            self._take(message.header.frame_id, message.poses)
+    def _on_path(self, data: bytes) -> None:
+        poses = Poses(*wire.Decoder(wire.PATH, ros1=False).path(data))
+        if len(poses.values):
+            self._take(poses)
         else:
             self.withdraw("an empty path was sent")
 
@@ -173,10 +175,10 @@ class MissionTopics:
         response.success = True
         return response
 
-    def _take(self, frame: str, poses: list[Any], *, served: bool = False) -> None:
+    def _take(self, poses: Poses, *, served: bool = False) -> None:
         self.served = served
         try:
-            goal = read_goal(frame, poses)
+            goal = read_goal(poses)
         except InputError as error:
             self._refuse(str(error), Cause.BAD_GOAL)
             return
