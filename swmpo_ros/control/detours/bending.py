@@ -15,6 +15,7 @@ from swmpo_ros.perception.space import CELL_M
 from swmpo_ros.robot import SQUEEZED_SHARE
 from swmpo_ros.support.arrays import Floats, Ints, Points
 from swmpo_ros.support.outline import Outline
+from swmpo_ros.support.polylines import distances_to_legs
 
 _RUN_UP_M = 2.2
 _CLEAR_STEPS = 5
@@ -59,6 +60,11 @@ def bend_route(
         way = shortest_way(field, start, span, tightest - CELL_M, max_detour)
         longest = places[last] - places[first] + max_detour
         if way is None or Route(way).length > longest or not fits(way, field.points, tightest):
+            return
+    if leg.tracked and (stretch := leg.bypassed):
+        # Detours of detours would add up.
+        given = stretch.route.between(stretch.first, stretch.last + reach)
+        if distances_to_legs(way + position, given).min(axis=1).max() > max_detour + CELL_M:
             return
     leg.splice(places[first], places[last], way + position)
 
