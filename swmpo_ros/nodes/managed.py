@@ -100,7 +100,7 @@ class ManagedNode(LifecycleNode):
 
     def now(self) -> Moment:
         """Read both clocks."""
-        clock = self.get_clock()
+        clock: Any = self.get_clock()
         simulated = clock.ros_time_is_active
         return Moment(
             time.monotonic(), clock.now().nanoseconds * 1e-9 if simulated else time.time()
@@ -129,11 +129,11 @@ class ManagedNode(LifecycleNode):
         self._opened[subscription] = self.destroy_subscription
         return subscription
 
-    def listen_raw(
-        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: Any
-    ) -> Any:
+    def listen_raw(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
         """Do as `listen` for serialised messages, since building message objects is slow."""
-        subscription = self.create_subscription(kind, self.topic(topic), callback, qos, raw=True)
+        subscription = self.create_subscription(
+            kind, self.topic(topic), lambda data: callback(data) if data else None, qos, raw=True
+        )
         self._opened[subscription] = self.destroy_subscription
         return subscription
 

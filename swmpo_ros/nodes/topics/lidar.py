@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from rclpy.qos import ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from swmpo_ros.logs.mounts import Mount, same_mount
@@ -50,12 +51,11 @@ class Lidar:
 
     def open(self) -> None:
         """Subscribe at once, since a Discovery Server shows no publisher until then."""
-        listen = self._node.listen
-        listen(LaserScan, "scan", self._on_scan, messages.best_effort(2))
-        self._clouds = listen(PointCloud2, "points", self._on_cloud, messages.best_effort(1))
+        self._listen(LaserScan, "scan", self._on_scan, messages.best_effort(2))
+        self._clouds = self._listen(PointCloud2, "points", self._on_cloud, messages.best_effort(1))
         self._reliable = False
         if transforms := messages.transforms_type():
-            listen(
+            self._node.listen(
                 transforms, "/tf_static", self._rigging.static_transforms, messages.LATCHED_QUEUE
             )
 
@@ -71,7 +71,7 @@ class Lidar:
         if offers and reliable != self._reliable:
             node.stop_listening(self._clouds)
             qos, self._reliable = 1 if reliable else messages.best_effort(1), reliable
-            self._clouds = node.listen(PointCloud2, "points", self._on_cloud, qos)
+            self._clouds = self._listen(PointCloud2, "points", self._on_cloud, qos)
         if not reliable and now - self._heard_at > _LOSS_S:
             health.warnings.append(
                 f"{node.full_topic('points')} is best effort, which loses large clouds: "
@@ -89,6 +89,18 @@ class Lidar:
             layout = (message.angle_min, message.angle_increment)
             scan = Scan(np.asarray(message.ranges), *layout, message.range_min, message.range_max)
             self._pass_on(message.header, perceive_scan, scan)
+
+    def _listen(self, kind: type, topic: str, take: Callable[[Any], None], qos: Any) -> Any:
+        """Fast DDS can leave a message that lost fragments empty, and would parse it for ever."""
+
+        def parse(data: bytes) -> None:
+            try:
+                message: Any = deserialize_message(data, kind)
+            except RuntimeError:
+                return
+            take(message)
+
+        return self._node.listen_raw(kind, topic, parse, qos)
 
     def _on_cloud(self, message: Any) -> None:
         if self._follows("points"):
