@@ -18,6 +18,7 @@ from swmpo_ros.perception.poses import Pose
 from swmpo_ros.support.arrays import Floats
 
 _TIMED_STEPS, _REAL_TIME_STEPS = 750, 300
+_LEAST_SHARE_SENT = 0.9
 
 
 def measure(model: Model) -> dict[str, float]:
@@ -44,19 +45,19 @@ def measure(model: Model) -> dict[str, float]:
 def _load(settings: Nav2Settings, route: Floats, recording: Recording) -> dict[str, float]:
     """Play the drive in real time, with 50 Hz odometry and transforms, and 10 Hz scans."""
     with nav2_server(settings, ROBOT, lock_step=False) as server:
-        path, commands = RollingPath(server, Route(route)), 0
+        path = RollingPath(server, Route(route))
         began, used = time.monotonic(), cpu_seconds(server.pid)
         for _, frame in recording:
             for row in frame.samples[np.isfinite(frame.samples[:, ODOMETRY_AT.start])]:
                 time.sleep(max(began + row[0] - time.monotonic(), 0.0))
                 scan = frame.scan if np.isclose(row[0], frame.time) else None
                 server.show(row[0], _pose(row), row[TWIST_AT][PLANAR], scan)
-                commands += len(server.heard())
             path.update(_pose(frame.odometry))
         share = (cpu_seconds(server.pid) - used) / (time.monotonic() - began)
-        if commands < 0.9 * len(recording):
-            raise RuntimeError(f"Nav2 sent {commands} commands in {len(recording)} steps")
-        return {"nav2_cpu_percent": 100 * share, "nav2_rss_mb": resident_mb(server.pid)}
+        figures = {"nav2_cpu_percent": 100 * share, "nav2_rss_mb": resident_mb(server.pid)}
+        if (sent := server.commands_sent()) < _LEAST_SHARE_SENT * len(recording):
+            raise RuntimeError(f"Nav2 sent {sent} commands in {len(recording)} steps")
+        return figures
 
 
 def _pose(row: Floats) -> Pose:

@@ -40,6 +40,7 @@ _UNREACHABLE_HZ = 1e6
 # In lock step, each step waits for an update of the costmap. In real time it is nav2_bringup's.
 _LOCK_STEP_COSTMAP_HZ, _COSTMAP_HZ = 50.0, 5.0
 _SAME_STAMP_S = 1e-6
+_KEPT_COMMANDS = 1000
 
 
 class Nav2Server:
@@ -59,7 +60,7 @@ class Nav2Server:
         self._odometry = node.create_publisher(Odometry, "odom", 1)
         self._transforms = node.create_publisher(TFMessage, "tf", 10)
         self._scans = node.create_publisher(LaserScan, "scan", 10)
-        node.create_subscription(TwistStamped, "cmd_vel", self._commands.append, 10)
+        node.create_subscription(TwistStamped, "cmd_vel", self._commands.append, _KEPT_COMMANDS)
         node.create_subscription(
             PolygonStamped, "local_costmap/published_footprint", self._on_footprint, 1
         )
@@ -120,11 +121,11 @@ class Nav2Server:
         self.planning_s = seconds(message.header.stamp) - event.began
         return read_command(message)
 
-    def heard(self) -> list[tuple[float, float]]:
-        """In real time, return the commands since the last call."""
-        self._executor.spin_once(timeout_sec=0.0)
-        commands, self._commands[:] = list(map(read_command, self._commands)), []
-        return commands
+    def commands_sent(self) -> int:
+        """In real time, count its commands so far."""
+        for _ in range(_KEPT_COMMANDS):
+            self._executor.spin_once(timeout_sec=0.0)
+        return len(self._commands)
 
     def _settle(self) -> None:
         """Wait until the server has taken in what it was shown."""
