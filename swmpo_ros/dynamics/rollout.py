@@ -9,11 +9,13 @@ from swmpo_ros.dynamics.inputs import PAST_STEPS, extend_drive
 from swmpo_ros.dynamics.rollout_kernel import roll_networks
 from swmpo_ros.dynamics.states import Start, allocate_states, present_state
 from swmpo_ros.slip.model import SlipModel
-from swmpo_ros.slip.parameters import GROUND_NUMBERS
+from swmpo_ros.slip.parameters import GAIN_SPLIT, GROUND_NUMBERS
 from swmpo_ros.slip.wheels import PENDING_STEPS, settled_wheels, turn_wheels
 from swmpo_ros.support.arrays import Floats, Ints
 
 _OVERSPEED = 2.0
+_LAME_FROM = 0.1
+_VARIANCE_ONLY = np.array([[0.0], [1.0]], np.float32)
 _NO_SUCCESSOR, _NO_TRUST = np.zeros((0, 0, 0), np.int8), np.zeros((0, 0), np.float32)
 _NO_PHYSICS = (np.zeros(0, np.float32), _NO_TRUST, _NO_TRUST, np.zeros((0, 0, 0, 0), np.float32))
 
@@ -50,11 +52,14 @@ def prepared(ensemble: Ensemble, start: Start, commands: Floats) -> RolloutInput
     """Fold the context and the adaptation into the weights, and lay out the other inputs."""
     weights, ahead = ensemble.weights, start.foresight
     drive = extend_drive(start.past_drive, commands, ensemble.ramp_limits)
-    biases, heads = weights.biases.copy(), weights.heads
+    biases, heads, head_biases = weights.biases.copy(), weights.heads, weights.head_biases
     biases[:, 0] += weights.context @ start.context
     if start.head_correction is not None:
         heads = heads.copy()
         heads[:, 0, :3] += start.head_correction
+    if start.ground_offsets is not None and abs(start.ground_offsets[0, GAIN_SPLIT]) > _LAME_FROM:
+        # The networks never met a weak side, and their corrections would steer the robot off.
+        heads, head_biases = heads * _VARIANCE_ONLY[..., None], head_biases * _VARIANCE_ONLY
     ground: tuple[Floats, Ints, Floats]
     if ahead is None or not ensemble.modes:
         ground = (np.ones(3, np.float32), _NO_SUCCESSOR, _NO_TRUST)
@@ -62,7 +67,7 @@ def prepared(ensemble: Ensemble, start: Start, commands: Floats) -> RolloutInput
         grid = np.array([*(ahead.origin - start.pose[:2]), 1.0 / ahead.cell], np.float32)
         ground = (grid, ahead.successor, ahead.trust)
     return RolloutInputs(
-        (weights.first, weights.hidden, biases, heads, weights.head_biases),
+        (weights.first, weights.hidden, biases, heads, head_biases),
         drive[: len(drive) - ensemble.delay_steps],
         present_state(start),
         np.concatenate([start.tilt, start.belief.round(6)]).astype(np.float32),

@@ -13,10 +13,12 @@ from swmpo_ros.control.costs.caution import caution_cost
 from swmpo_ros.control.costs.disagreement import disagreement_cost
 from swmpo_ros.control.costs.movers import mover_cost
 from swmpo_ros.control.costs.obstacles import obstacle_cost
+from swmpo_ros.control.costs.skidding import skidding_cost
 from swmpo_ros.control.costs.stopping import stopping_cost
 from swmpo_ros.control.leg import Guide
 from swmpo_ros.control.mppi import path_integral_weights
 from swmpo_ros.control.route import Route, corners_of
+from swmpo_ros.control.sampling import Bounds, feasible, untrimmed
 from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.states import CHANNELS, COS, SIN, TRUST, VX, VY, WZ, X, Y
 from swmpo_ros.perception.movers import Movers
@@ -114,6 +116,23 @@ def test_hard_cornering_costs_more_on_unvisited_or_doubtful_ground():
     assert cost(-3.0, 0.0) > cost(0.0, 0.5)
     assert cost(-1.0, 0.0, wz=0.0) > cost(-3.0, 0.0, wz=0.0) == 0.0
     assert cost(0.0, 0.5, wz=0.1) == 0.0
+
+
+def test_drifting_is_charged_on_ice_alone():
+    def cost(grip, vy):
+        return skidding_cost(batch_of(grip=grip, vy=vy))[0]
+
+    assert cost(Grip(0.7), 1.0) == cost(Grip(4.0, ahead=0.7), 1.0) > 0.0
+    assert cost(Grip(0.7), 0.3) == cost(Grip(4.0), 1.0) == 0.0
+
+
+@given(st.floats(-1.5, 1.5), st.floats(0.0, 3.0))
+def test_a_trim_follows_the_speed_that_is_really_commanded(trim, wanted):
+    span, zero = np.float32([[0, 2], [-4, 4]]), np.zeros(2, np.float32)
+    bounds = Bounds(zero, span, np.float32([[0.2, 0.4], [0.4, 0.4]]), zero, trim)
+    commands = feasible(np.tile([[wanted], [0.0]], (20, 1, 1)), bounds)
+    np.testing.assert_allclose(commands[:, 1], trim * commands[:, 0], atol=1e-5)
+    np.testing.assert_allclose(untrimmed(commands, trim)[:, 1], 0.0, atol=1e-5)
 
 
 def test_disagreement_is_the_members_variance():

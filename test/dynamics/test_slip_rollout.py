@@ -12,10 +12,12 @@ from swmpo_ros.dynamics.rollout import roll_ensemble
 from swmpo_ros.dynamics.states import VX
 from swmpo_ros.robot import Robot
 from swmpo_ros.slip.model import generic_model
+from swmpo_ros.slip.parameters import GAIN_SPLIT
 from swmpo_ros.slip.tyres import contact, substep
 from swmpo_ros.slip.wheels import SUBSTEPS
 
 SLIP = generic_model(Robot())
+SLIP = replace(SLIP, kinds=SLIP.kinds[::2])
 SLIP = replace(SLIP, chassis=replace(SLIP.chassis, tread_angle=0.4, odometry_ahead=0.1))
 
 
@@ -31,6 +33,22 @@ def test_the_torch_rollout_agrees(random_case, seed):
     for each in (start, observed, replace(observed, foresight=None)):
         expected = roll_ensemble(ensemble, each, commands, 0.1).states
         np.testing.assert_allclose(on_device(each, commands), expected, atol=1e-3)
+
+
+def test_the_networks_have_no_say_once_a_side_is_weak(random_case):
+    ensemble, start, commands = random_case(0)
+    other = replace(ensemble.weights, head_biases=ensemble.weights.head_biases + 1.0)
+
+    def differ(split):
+        lame = replace(start, ground_offsets=np.tile(split * np.eye(8)[GAIN_SPLIT], (2, 1)))
+        first, second = (
+            roll_ensemble(replace(ensemble, slip=SLIP, weights=each), lame, commands, 0.1).states
+            for each in (ensemble.weights, other)
+        )
+        return (first != second).any()
+
+    assert differ(0.02)
+    assert not differ(-0.2)
 
 
 def test_a_network_far_from_its_data_cannot_outweigh_the_ice(random_case):

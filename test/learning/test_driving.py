@@ -7,12 +7,16 @@ import pytest
 
 from swmpo_ros.cli import learn as verb
 from swmpo_ros.cli.main import main
+from swmpo_ros.control.settings import ControlSettings
 from swmpo_ros.dynamics.estimator import Estimator
 from swmpo_ros.dynamics.settings import DynamicsSettings
 from swmpo_ros.learning import online
+from swmpo_ros.learning.default_models import default_estimator
 from swmpo_ros.learning.episode import Task, run_episode
 from swmpo_ros.learning.model_folder import SHIPPED_MODEL, load_model
 from swmpo_ros.learning.recipes import RECIPES
+from swmpo_ros.sim.simulator import SimSettings
+from swmpo_ros.sim.vehicles import VEHICLES
 from swmpo_ros.sim.worlds import make_world
 from swmpo_ros.support import storage
 
@@ -30,6 +34,25 @@ def test_the_shipped_model_tracks_an_icy_route_far_better_than_kinematics():
     assert ours.collisions == 0
     assert ours.lap(1)[0] < 0.6 * kinematic.lap(1)[0]
     assert ours.lap(1)[1] < 80 / 1.2
+
+
+def test_without_training_a_husky_tracks_graded_ground_on_late_odometry():
+    world, husky = make_world("graded", 100), VEHICLES["husky"].driven
+    sim = SimSettings(odometry="late", robot="husky")
+    task = Task(replace(world, route=world.route[:5]), 100, robot=husky, sim=sim)
+    episode = run_episode(task, default_estimator("untrained", "husky", husky))
+    assert (episode.finished, episode.collisions) == (True, 0)
+    assert episode.lap(1)[0] < 0.08
+
+
+def test_a_start_on_ice_with_wheel_odometry_does_not_shift_the_route():
+    world = make_world("patchwork", 101)
+    task = Task(replace(world, route=world.route[:4]), 101, sim=SimSettings(odometry="wheel"))
+    ours, by_wheels = (
+        run_episode(replace(task, control=control), Estimator(load_model(SHIPPED_MODEL))).lap(1)[0]
+        for control in (ControlSettings(), ControlSettings(dead_reckoning=False))
+    )
+    assert ours < by_wheels / 2
 
 
 def test_it_adapts_to_a_weak_motor():
