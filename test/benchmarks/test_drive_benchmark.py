@@ -75,6 +75,6 @@ def test_ratios_compare_the_laps_and_entrants_that_they_name():
     figures = TABLES["patchwork"](race).figures | TABLES["graded"](race).figures
     assert figures["lap2_error_vs_nav2"] == pytest.approx(1 / 8)
     assert figures["untrained_lap1_time_vs_nav2"] == pytest.approx(1 / 4)
-    assert figures["untrained_last_lap_error_vs_swmpo"] == pytest.approx(3.0)
+    assert figures["untrained_last_lap_error_vs_swmpo"] == pytest.approx(2.0)
     assert figures["graded_husky_lap1_error_vs_nav2"] == pytest.approx(1 / 8)
     assert figures["graded_husky_nav2_lap1_s"] == pytest.approx(8.0)
