@@ -202,7 +202,8 @@ class Controller:
         self._hazard.update(ground.grip if ground else grip.present, metres)
         hazard = self._hazard.per_metre(self._settings.slippery_spacing)
         # The belief over modes expects as much ice as is usual, wherever it is.
-        odds = grip.doubt * min(hazard / grip.hazard, 1.0)
+        rarity = 1.0 if self._estimator.unexplained else min(hazard / grip.hazard, 1.0)
+        odds = grip.doubt * rarity
         return replace(grip, hazard=hazard, doubt=odds / (odds + 1.0 - grip.doubt))
 
     def _make_up_for_slides(self) -> None:

@@ -16,6 +16,8 @@ from swmpo_ros.perception.movers import Movers
 from swmpo_ros.robot import Robot
 
 _STEPS = 4
+# Some costs run on slippery ground only.
+_ICY_GRIP = 0.5
 
 
 def warm_up(planner: Planner, model: Model | None, robot: Robot) -> None:
@@ -42,6 +44,6 @@ def warm_up(planner: Planner, model: Model | None, robot: Robot) -> None:
     leg.update(origin, estimator.step, robot.max_speed)
     span, zero = np.array([[-1, 1], [-1, 1]], np.float32), np.zeros(2, np.float32)
     bounds = Bounds(zero, span, ramp_limits(robot, estimator.step), zero)
-    grip = replace(planner.grip(start), weakest=0.0)
+    grip = replace(planner.grip(start), present=_ICY_GRIP, weakest=0.0)
     planner.plan(start, leg.guide(origin, 1.0), scene, grip, bounds)
     planner.reset()

@@ -1,5 +1,7 @@
 """The shipped model and the learning loop, in Gazebo."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -89,3 +91,27 @@ def test_learning_resumes_as_if_never_interrupted(tmp_path, monkeypatch, capsys)
     assert (tmp_path / "parts" / verb.CURVE).stat().st_size > 1000
     assert learn("parts", "--seed", "1") == 1
     assert "has seed 0, not 1" in capsys.readouterr().err
+
+
+COUNT_KERNELS = """
+import gc
+from dataclasses import replace
+from numba.core.dispatcher import Dispatcher
+from swmpo_ros.learning.episode import ROBOT, Task, run_episode
+from swmpo_ros.learning.untrained.learner import Learner
+from swmpo_ros.sim.worlds import make_world
+
+def compiled():
+    kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
+    return {(each.py_func.__qualname__, types) for each in kernels for types in each.signatures}
+
+first, world = [], make_world("doorways", 101)
+task = Task(replace(world, route=world.route[:3]), 101)
+assert run_episode(task, Learner(ROBOT), lambda _: first or first.append(compiled())).finished
+print(sorted(name for name, _ in compiled() - first[0]))
+"""
+
+
+def test_no_kernel_is_first_needed_on_ice_or_in_a_doorway():
+    done = subprocess.run([sys.executable, "-c", COUNT_KERNELS], capture_output=True, check=True)
+    assert done.stdout.strip() == b"[]"
