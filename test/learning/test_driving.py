@@ -94,11 +94,11 @@ def test_learning_resumes_as_if_never_interrupted(tmp_path, monkeypatch, capsys)
 
 
 COUNT_KERNELS = """
-import gc
+import gc, sys
 from dataclasses import replace
 from numba.core.dispatcher import Dispatcher
 from swmpo_ros.learning.episode import ROBOT, Task, run_episode
-from swmpo_ros.learning.untrained.learner import Learner
+from swmpo_ros.learning.default_models import default_estimator
 from swmpo_ros.sim.worlds import make_world
 
 def compiled():
@@ -107,11 +107,14 @@ def compiled():
 
 first, world = [], make_world("doorways", 101)
 task = Task(replace(world, route=world.route[:3]), 101)
-assert run_episode(task, Learner(ROBOT), lambda _: first or first.append(compiled())).finished
+estimator = default_estimator(sys.argv[1], "jackal", ROBOT)
+assert run_episode(task, estimator, lambda _: first or first.append(compiled())).finished
 print(sorted(name for name, _ in compiled() - first[0]))
 """
 
 
-def test_no_kernel_is_first_needed_on_ice_or_in_a_doorway():
-    done = subprocess.run([sys.executable, "-c", COUNT_KERNELS], capture_output=True, check=True)
+@pytest.mark.parametrize("controller", ["swmpo", "untrained"])
+def test_no_kernel_is_first_needed_on_ice_or_in_a_doorway(controller):
+    command = [sys.executable, "-c", COUNT_KERNELS, controller]
+    done = subprocess.run(command, capture_output=True, check=True)
     assert done.stdout.strip() == b"[]"
