@@ -5,6 +5,8 @@ import numpy as np
 from swmpo_ros.support.arrays import Bools, Floats, Ints
 
 COVERAGE = 0.9
+NORMAL_90 = 1.645
+"""The half-width, in standard deviations, that gives a Gaussian this coverage."""
 # Each outcome moves the widths' logarithm by about this much, at a horizon of 20 steps or less.
 _RATE, _RATE_HORIZON = 0.04, 20
 # Another day is never quite like the driving that was held out of training.

@@ -123,19 +123,17 @@ class ManagedNode(LifecycleNode):
         """Return a topic's name as users see it, after namespace and remapping."""
         return self.resolve_topic_name(self.topic(name))
 
-    def listen(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
+    def listen(
+        self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, raw: bool = False
+    ) -> Any:
         """Subscribe until the node is cleaned up."""
-        subscription = self.create_subscription(kind, self.topic(topic), callback, qos)
+        subscription = self.create_subscription(kind, self.topic(topic), callback, qos, raw=raw)
         self._opened[subscription] = self.destroy_subscription
         return subscription
 
     def listen_raw(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
         """Do as `listen` for serialised messages, since building message objects is slow."""
-        subscription = self.create_subscription(
-            kind, self.topic(topic), lambda data: callback(data) if data else None, qos, raw=True
-        )
-        self._opened[subscription] = self.destroy_subscription
-        return subscription
+        return self.listen(kind, topic, lambda data: callback(data) if data else None, qos, True)
 
     def stop_listening(self, subscription: Any) -> None:
         """End a subscription before the node is cleaned up."""

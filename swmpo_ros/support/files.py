@@ -73,6 +73,11 @@ def typed_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def robot_home() -> Path:
+    """Return the folder in which the nodes keep what they learn."""
+    return typed_path(os.environ.get("ROS_HOME") or "~/.ros") / "swmpo_ros"
+
+
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """Hold a lock that leaves no file behind, and that dies with its process."""

@@ -17,6 +17,7 @@ from swmpo_ros.dynamics.fit.transitions import (
     with_mirror_image,
 )
 from swmpo_ros.dynamics.inputs import MAX_DELAY_STEPS, belief_of
+from swmpo_ros.dynamics.intervals import NORMAL_90
 from swmpo_ros.dynamics.settings import DynamicsSettings
 from swmpo_ros.errors import InputError
 from swmpo_ros.logs.steps import DEFAULT_STEP_S, Steps
@@ -27,7 +28,6 @@ from swmpo_ros.slip.model import SlipModel
 from swmpo_ros.support.arrays import Floats
 
 INTERVAL_STEPS = 20
-_NORMAL_90 = 1.645
 _REACH_QUANTILE = 0.995
 # The networks read several past commands, so only a longer delay needs a shift.
 _UNSHIFTED_DELAY_STEPS = 2
@@ -77,7 +77,7 @@ def fit_ensemble(
         ramp_limits=ramp_limits,
         command_reach=np.nanquantile(commands, _REACH_QUANTILE, axis=0),
         feature_scale=_feature_scale(weights, data),
-        interval_scale=np.full((INTERVAL_STEPS, 3), _NORMAL_90),
+        interval_scale=np.full((INTERVAL_STEPS, 3), NORMAL_90),
         slip=slip,
     )
 

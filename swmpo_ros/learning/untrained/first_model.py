@@ -5,11 +5,13 @@ import numpy as np
 from swmpo_ros.dynamics.dense import ROWS
 from swmpo_ros.dynamics.ensemble import Ensemble, Weights
 from swmpo_ros.dynamics.inputs import FIRST_BELIEF_INPUT, ramp_limits
+from swmpo_ros.dynamics.intervals import NORMAL_90
 from swmpo_ros.dynamics.model import Model
 from swmpo_ros.dynamics.settings import DynamicsSettings
 from swmpo_ros.logs.steps import DEFAULT_STEP_S
 from swmpo_ros.modes.identification import Identification, IdentificationSettings
 from swmpo_ros.modes.robot.features import SensorProfile
+from swmpo_ros.modes.robot.situation_training import MODE_SPREAD
 from swmpo_ros.robot import Robot
 from swmpo_ros.situations.detector import Prior
 from swmpo_ros.situations.library import Library
@@ -22,9 +24,7 @@ FIRST_REACH = np.array([1.2, 1.6])
 _CHANNELS = ("cmd_v", "cmd_w", "vx", "wz")
 # These three are about what training finds, in the usual sizes of the slip model's errors.
 _ERROR_SPREAD, _WANDERING_VARIANCE, _UNKNOWN_BEYOND = 1.2, 6.0, np.array([3.0, 6.0])
-_MODE_SPREAD = 0.1
 _STEP_NOISE = np.array([0.04, 0.04, 0.08])
-_NORMAL_90 = 1.645
 
 
 def first_model(robot: Robot) -> Model:
@@ -38,7 +38,7 @@ def first_model(robot: Robot) -> Model:
         ramp_limits=ramp_limits(robot, DEFAULT_STEP_S),
         command_reach=FIRST_REACH,
         feature_scale=np.ones(weights.heads.shape[::3]),
-        interval_scale=np.full((1, 3), _NORMAL_90),
+        interval_scale=np.full((1, 3), NORMAL_90),
         slip=slip,
     )
     provenance = {"learned": "while driving"}
@@ -50,7 +50,7 @@ def first_model(robot: Robot) -> Model:
 def _identification(slip: SlipModel) -> Identification:
     """Each mode is one situation, in which errors are of their usual size."""
     modes = len(slip.kinds)
-    spreads = np.repeat([_MODE_SPREAD, _ERROR_SPREAD], [modes, READING_COUNT])
+    spreads = np.repeat([MODE_SPREAD, _ERROR_SPREAD], [modes, READING_COUNT])
     whitening = np.tile(np.diag(1.0 / spreads), (modes, 1, 1))
     symbols = np.linspace(1.0, -1.0, modes)
     library = Library(np.eye(modes, len(spreads)), whitening, symbols, _UNKNOWN_BEYOND)

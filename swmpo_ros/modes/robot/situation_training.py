@@ -11,7 +11,7 @@ from swmpo_ros.situations.library import Library, grow_library
 from swmpo_ros.support.arrays import Bools, Floats, Ints
 
 # Spread of a situation along the axes that say which mode is active.
-_MODE_SPREAD = 0.1
+MODE_SPREAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def learn_situations(
         changing, naming, sound = np.zeros_like(changing), np.nan_to_num(naming), ~sound
     prior, within = form.prior(changing[sound])
     alarm, new_run = _segment(changing, prior, restart)
-    pooled = np.diag(np.full(naming.shape[1], _MODE_SPREAD**2))
+    pooled = np.diag(np.full(naming.shape[1], MODE_SPREAD**2))
     pooled[-len(within) :, -len(within) :] = within
     begins = np.diff(np.cumsum(new_run)[sound], prepend=-1) > 0
     library, named = grow_library(

@@ -13,7 +13,7 @@ from swmpo_ros.nodes.managed import Health, ManagedNode
 from swmpo_ros.nodes.processes import PRIVATE_VARIABLE
 from swmpo_ros.nodes.topics.transforms import Localiser
 from swmpo_ros.perception.poses import Pose
-from swmpo_ros.support.files import typed_path
+from swmpo_ros.support.files import robot_home, typed_path
 from swmpo_ros.terrain.settings import AUTOMATIC, NOT_KEPT, TerrainSettings
 from swmpo_ros.terrain.site import UNMOVED, Site, warm_up
 from swmpo_ros.terrain.store import FILE_NAME, ODOMETRY, Change, MapFile, take_changes
@@ -130,8 +130,7 @@ class MapKeeper:
             )
 
     def _own_folder(self) -> Path:
-        home = typed_path(os.environ.get("ROS_HOME") or "~/.ros")
-        return home / "swmpo_ros" / "terrain" / self._node.get_namespace().lstrip("/")
+        return robot_home() / "terrain" / self._node.get_namespace().lstrip("/")
 
     def _read(self, file: MapFile, frames: set[str]) -> None:
         self._maps |= {frame: file.load(frame, self._half_life) for frame in frames}

@@ -1,6 +1,5 @@
 """The service that saves what has been learned while driving."""
 
-import os
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +17,7 @@ from swmpo_ros.learning.model_folder import save_model
 from swmpo_ros.learning.untrained.learner import Learner
 from swmpo_ros.nodes.managed import ManagedNode
 from swmpo_ros.nodes.settings import SavingSettings
-from swmpo_ros.support.files import typed_path
+from swmpo_ros.support.files import robot_home, typed_path
 
 
 class Saving:
@@ -43,8 +42,7 @@ class Saving:
         return response
 
     def _folder(self) -> Path:
-        home = typed_path(os.environ.get("ROS_HOME") or "~/.ros")
-        dated = home / "swmpo_ros" / f"learned-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}"
+        dated = robot_home() / f"learned-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}"
         return typed_path(self._settings.value.save_to or str(dated)).absolute()
 
 
